@@ -1,0 +1,47 @@
+# Helpers for this tree's own targets. Those for third parties are in sdk/cmake.
+include(sdk/cmake/crsPlugin.cmake)
+include(sdk/cmake/crsEmbed.cmake)
+
+# Parsing these headers is most of the cost of compiling a source file.
+file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
+add_library(common_headers OBJECT "${CMAKE_BINARY_DIR}/common_headers.cpp")
+target_link_libraries(common_headers PRIVATE Boost::headers fmt::fmt)
+target_precompile_headers(common_headers PRIVATE
+  <algorithm> <array> <atomic> <chrono> <condition_variable> <deque> <filesystem> <fstream>
+  <functional> <map> <memory> <mutex> <optional> <random> <set> <span> <sstream> <string> <thread>
+  <unordered_map> <unordered_set> <vector> <boost/json.hpp> <fmt/format.h>)
+
+function(crs_use_common_headers target)
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+  if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_precompile_headers(${target} REUSE_FROM common_headers)
+  endif()
+endfunction()
+
+# crs_bundled_plugin(NAME) builds the .cpp files below the current folder into NAME.so. All but
+# plugin.cpp also form the library NAME-code, which the plugin's tests link.
+function(crs_bundled_plugin name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(REMOVE_ITEM sources "${CMAKE_CURRENT_SOURCE_DIR}/plugin.cpp")
+  add_library(${name}-code STATIC ${sources})
+  target_include_directories(${name}-code PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  target_link_libraries(${name}-code PUBLIC crs::toolkit)
+  crs_use_common_headers(${name}-code)
+
+  crs_add_plugin(${name} plugin.cpp)
+  target_link_libraries(${name} PRIVATE ${name}-code)
+  target_compile_definitions(${name} PRIVATE CRS_VERSION="${PROJECT_VERSION}")
+  crs_use_common_headers(${name})
+  set_target_properties(${name} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CRS_PLUGIN_DIR}")
+  install(TARGETS ${name} LIBRARY DESTINATION ${CRS_PLUGIN_DIR})
+endfunction()
+
+# crs_ship_data(FOLDER NAME) makes a source folder appear as share/crs/NAME.
+function(crs_ship_data folder name)
+  get_filename_component(folder "${folder}" ABSOLUTE)
+  get_filename_component(parent "${PROJECT_BINARY_DIR}/${CRS_DATA_DIR}/${name}" DIRECTORY)
+  file(MAKE_DIRECTORY "${parent}")
+  file(CREATE_LINK "${folder}" "${PROJECT_BINARY_DIR}/${CRS_DATA_DIR}/${name}" SYMBOLIC)
+  install(DIRECTORY "${folder}/" DESTINATION ${CRS_DATA_DIR}/${name} USE_SOURCE_PERMISSIONS)
+endfunction()
