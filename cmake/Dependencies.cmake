@@ -1,6 +1,9 @@
 # The libraries in use. scripts/packages lists the Debian packages that provide them.
 find_package(Threads REQUIRED)
-find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json program_options OPTIONAL_COMPONENTS process)
+find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json program_options)
+if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)  # Boost.Process was header-only before.
+  find_package(Boost CONFIG REQUIRED COMPONENTS process)
+endif()
 find_package(fmt REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)

@@ -10,7 +10,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # One set of flags for programs and libraries alike lets them share a precompiled header.
-add_compile_options(-fPIC -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+add_compile_options(-fPIC -pthread -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 option(CRS_WERROR "Treat warnings as errors" ON)
 if(CRS_WERROR)
   add_compile_options(-Werror)
