@@ -3,7 +3,10 @@
 
 #include <crs/toolkit/files.hpp>
 #include <crs/toolkit/json.hpp>
+#include <cstdint>
 #include <memory>
+#include <string>
+#include <vector>
 
 namespace crs::host {
 
@@ -26,6 +29,9 @@ class ModelService {
 
   /// "provider:name" for a step such as "plugin.step"; empty when it has no model.
   std::string name_for(const std::string& step) const;
+
+  /// Throws Error when a --model flag names a plugin or step that is not among `steps`.
+  void check_steps(const std::vector<std::string>& steps) const;
 
   /// Blocks until the reply. Throws Error for a malformed request, and after stop().
   json::value complete(const std::string& step, const json::value& request);
