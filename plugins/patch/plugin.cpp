@@ -1,0 +1,27 @@
+// The patch plugin: proposes fixes, and verifies anyone's.
+#include <crs/plugin.hpp>
+#include <crs/toolkit/embedded.hpp>
+
+namespace {
+
+constexpr const char* kOptions = R"({
+  "type": "object",
+  "properties": {
+    "effort": {
+      "description": "Multiplies the inputs that the ladder compares and the executions of its re-attack.",
+      "type": "number", "minimum": 0.05, "maximum": 1000, "default": 1
+    }
+  }
+})";
+
+}  // namespace
+
+CRS_PLUGIN({
+    .name = "patch",
+    .version = CRS_VERSION,
+    .role = "patch",
+    .description = "Proposes fixes, and verifies each diff in a step of its own.",
+    .options = kOptions,
+    .types = crs::standard_types({"patch", "checked-diff", "patch-result", "patch-set"}),
+    .steps = {},
+})
