@@ -15,6 +15,7 @@ foreach(list IN LISTS plugin_lists)
   add_subdirectory("${folder}")
 endforeach()
 crs_ship_data(pipelines pipelines)
+crs_ship_data(prompts prompts)
 crs_ship_data(artifact-types artifact-types)
 
 if(BUILD_TESTING)
