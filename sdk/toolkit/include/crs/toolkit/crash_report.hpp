@@ -64,10 +64,14 @@ struct CrashReport {
 /// Every report in a log, in order. Other lines, colours and CI time stamps are ignored.
 std::vector<CrashReport> parse_crash_reports(std::string_view log);
 
-/// Whether two crashes are the same fault: one class of error at one statement, on one object.
-/// A crash with no frame in the project matches nothing. Lines are compared, so give crashes of a
-/// patched build their unpatched line numbers first.
+/// Whether two crashes are the same fault: one class of error at one statement, on one object or
+/// from one caller; or uses of one freed block; or one recursion. A crash with no frame in the
+/// project matches nothing. Lines are compared, so give crashes of a patched build their
+/// unpatched line numbers first.
 bool same_fault(const CrashReport& a, const CrashReport& b);
+
+/// For sorting many crashes at once: two are the same fault when they have a key in common.
+std::vector<std::string> fault_keys(const CrashReport& report);
 
 /// A function's name without its return type, parameters and template arguments.
 std::string short_function(std::string_view function);
