@@ -80,8 +80,7 @@ class Setup {
     if (setsid() < 0) return false;
     if (settings_.before_exec && !settings_.before_exec()) return false;
     // After before_exec, because a change of user clears the death signal.
-    if (settings_.dies_with_parent && (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent_))
-      return false;
+    if (prctl(PR_SET_PDEATHSIG, settings_.death_signal) || getppid() != parent_) return false;
     for (int fd = 0; fd < count_; ++fd)
       if (dup2(sources_[fd].get(), fd) < 0) return false;
     sigset_t none;

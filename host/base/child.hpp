@@ -5,6 +5,7 @@
 #include <sys/types.h>
 
 #include <crs/toolkit/files.hpp>
+#include <csignal>
 #include <functional>
 #include <optional>
 #include <string>
@@ -19,8 +20,8 @@ struct ChildSettings {
   std::vector<std::string> environment = {};  ///< All of it, as NAME=VALUE.
   /// Ours that become its 0, 1, 2 and so on. -1, or a missing one of the three, is /dev/null.
   std::vector<int> descriptors = {};
-  /// It is killed when this process ends, whichever thread started it.
-  bool dies_with_parent = true;
+  /// It gets this signal when this process ends, whichever thread started it. 0 is none.
+  int death_signal = SIGKILL;
   /// Runs in the child before the program, so it must be async-signal-safe. False, with errno
   /// set, fails the start.
   std::function<bool()> before_exec = {};

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <chrono>
+
+namespace crs::host {
+
+/// Seconds on a clock that never jumps.
+inline double now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace crs::host
