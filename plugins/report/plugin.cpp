@@ -1,0 +1,30 @@
+// The report plugin: turns a triage and its patches into the results folder.
+#include <crs/plugin.hpp>
+#include <crs/toolkit/embedded.hpp>
+
+#include "steps.hpp"
+
+namespace {
+
+constexpr const char* kOptions = R"json({
+  "type": "object",
+  "properties": {
+    "path_prefix": {
+      "description": "The target's folder within its repository. Paths in findings.sarif start with it.",
+      "type": "string", "pattern": "^([^/]|$)", "default": ""
+    }
+  }
+})json";
+
+}  // namespace
+
+CRS_PLUGIN({
+    .name = "report",
+    .version = CRS_VERSION,
+    .role = "report",
+    .description = "Writes each bug's folder, and the results as Markdown, SARIF and HTML.",
+    .options = kOptions,
+    .types = crs::standard_types({"triage", "bug", "bug-patch", "patch-summary", "final-triage",
+                                  "summary-page", "sarif", "html-report"}),
+    .steps = {crs::report::bugs_step(), crs::report::documents_step()},
+})
