@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/plan.hpp"
+
+namespace crs::host {
+
+/// A task, or a step's `prepare`, on its way through a worker.
+struct Job {
+  Plan* plan = nullptr;
+  StepRun* step = nullptr;
+  bool preparing = false;
+  TaskRecord record = {};
+  unsigned cores = 1;
+
+  double seconds = 0;  ///< How long a timed task is to run.
+  double spent = 0;    ///< By earlier attempts.
+  double started = 0;  ///< When its worker was ready for it.
+  json::value metrics = {};
+  std::string violation = {};  ///< Fails it whatever the plugin returns.
+  /// The outputs of an atomic step, with their types.
+  std::vector<std::pair<Row, std::string>> held_back = {};
+
+  const Node& node() const { return *step->node; }
+  const StepInfo& info() const { return *step->node->step; }
+  bool background() const { return !preparing && info().has(CRS_STEP_BACKGROUND); }
+};
+
+}  // namespace crs::host

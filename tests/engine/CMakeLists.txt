@@ -1,0 +1,1 @@
+crs_test_plugin(toy toy.cpp)
