@@ -9,10 +9,7 @@ namespace crs {
 namespace {
 
 constexpr size_t kInputBytes = 1 << 20;
-constexpr size_t kShownInputBytes = 2048;
 constexpr size_t kShownOutputBytes = 6 << 10;
-constexpr size_t kShownHarnesses = 4;
-constexpr size_t kShownFrames = 16;
 constexpr double kShellSeconds = 30;
 
 constexpr const char* kInputSchema = R"({
@@ -49,15 +46,6 @@ std::string input_of(const json::array& parts) {
   return input;
 }
 
-std::string stack_in_words(const char* title, const Stack& stack) {
-  std::string text;
-  const Stack frames = folded(stack);
-  for (size_t i = 0; i < frames.size() && i < kShownFrames; ++i)
-    text += fmt::format("  {} {}:{}\n", short_function(frames[i].function), frames[i].file,
-                        frames[i].line);
-  return text.empty() ? text : fmt::format("{}:\n{}", title, text);
-}
-
 }  // namespace
 
 Tool shell_tool(const Build& build) {
@@ -90,46 +78,6 @@ Tool try_input_tool(const Build& build, CrashHandler on_crash) {
   };
   return {"try_input", "Runs an input through a harness under the sanitizer.", kInputSchema, run,
           true};
-}
-
-std::string harnesses_in_words(const Build& build) {
-  std::vector<std::string> names;
-  std::string sources;
-  for (const Harness& harness : build.harnesses()) {
-    names.push_back(harness.name + " " + build.target_path(harness.source).value_or("(generated)"));
-    // Agents can read the project's own harnesses for themselves.
-    if (names.size() <= kShownHarnesses || harness.is_generated)
-      sources += fence("harness", fmt::format("// {}\n{}", harness.name,
-                                              head(build.read(harness.source).value_or(""),
-                                                   kShownOutputBytes)));
-  }
-  return "The harnesses:\n" + fence("names and files", join(names, "\n")) + sources;
-}
-
-std::string input_in_words(std::string_view bytes) {
-  std::string text = fmt::format("{} bytes, as a C string: \"", bytes.size());
-  for (const char c : bytes.substr(0, kShownInputBytes)) {
-    if (c == '\n')
-      text += "\\n";
-    else if (c >= ' ' && c <= '~' && c != '"' && c != '\\')
-      text += c;
-    else
-      text += fmt::format("\\x{:02x}", static_cast<unsigned char>(c));
-  }
-  return text + (bytes.size() > kShownInputBytes ? "\" and more" : "\"");
-}
-
-/// Addresses and process ids are left out: they differ in every run, and would spoil a recording.
-std::string replay_in_words(const Replay& replay) {
-  if (replay.clean()) return "It ran cleanly.\n";
-  if (!replay.crashed()) return fmt::format("It could not be run: {}\n", replay.reason);
-  const CrashReport& report = replay.report;
-  std::string text = fmt::format("It crashed: {}\n", describe(report));
-  if (const auto& object = report.object)
-    text += fmt::format("The access is of {} bytes at offset {} of the {}-byte {} object {}\n",
-                        report.size, object->offset, object->size, object->region, object->name);
-  return text + stack_in_words("Stack", report.stack) +
-         stack_in_words("Allocated", report.allocated) + stack_in_words("Freed", report.freed);
 }
 
 }  // namespace crs

@@ -147,6 +147,22 @@ std::string AgentSource::check_place(const json::value& place) const {
   return fmt::format("{}:{}", file, line);
 }
 
+void AgentSource::check_places_in(const std::string& text) const {
+  // A URL's port looks like a line, so a place may not follow a slash.
+  static const RE2 place(R"((?:^|[\s(\[`,;])([\w+-][\w./+-]*\.[A-Za-z]\w*):(\d{1,9}))");
+  re2::StringPiece rest(text);
+  std::string name;
+  int64_t line = 0;
+  while (RE2::FindAndConsume(&rest, place, &name, &line)) {
+    const auto holds_line = [&](const std::string& file) {
+      return (file == name || file.ends_with("/" + name)) && line > 0 &&
+             line <= std::ssize(lines_of(read(file)));
+    };
+    if (std::ranges::none_of(files(), holds_line))
+      throw Error(fmt::format("The project has no line {}:{}.", name, line));
+  }
+}
+
 /// The index knows C and C++ functions. Types, macros and other languages are found as words.
 std::string AgentSource::find_symbol(const std::string& name) const {
   auto functions = state_->index.functions_named(name);

@@ -44,6 +44,18 @@ std::optional<json::value> run_agent(const Task& task, const Agent& agent);
 void not_examined(const Task& task, const std::string& agent, const std::string& subject,
                   const std::string& reason);
 
+/// Shortens a ranked list to the length that an integer option allows, and records the rest, which
+/// `what` names in the plural, as not examined.
+template <class T>
+void keep_first(const Task& task, const std::string& agent, const std::string& option,
+                const std::string& what, std::vector<T>& list) {
+  const int64_t limit = integer_at(options_of(task), option);
+  if (std::ssize(list) <= limit) return;
+  not_examined(task, agent, "the last " + std::to_string(std::ssize(list) - limit) + " of " +
+               std::to_string(list.size()) + " " + what, "raise the option " + option + " to include them");
+  list.erase(list.begin() + limit, list.end());
+}
+
 /// Calls `work` with each index below `count`, on enough threads to keep the model busy.
 void for_each_agent(size_t count, const std::function<void(size_t)>& work);
 

@@ -4,6 +4,7 @@
 #include <crs/toolkit/agent.hpp>
 #include <crs/toolkit/build.hpp>
 #include <crs/toolkit/replay.hpp>
+#include <crs/toolkit/triage.hpp>
 #include <functional>
 #include <memory>
 #include <string>
@@ -35,6 +36,8 @@ class AgentSource {
   /// Checks a place's `file` and `line`, and that the line holds its `quote`, if it has one.
   /// Returns "FILE:LINE".
   std::string check_place(const json::value& place) const;
+  /// Checks each FILE:LINE in prose. FILE may leave out its leading folders.
+  void check_places_in(const std::string& text) const;
 
   /// list_files, read_file, search and find_symbol, and then `more`.
   std::vector<Tool> tools(std::vector<Tool> more = {}) const;
@@ -65,8 +68,14 @@ Tool check_patch_tool(const AgentSource& source,
 std::string_view edits_schema();
 std::string diff_of_edits(const AgentSource& source, const json::array& edits);
 
-// Text for a request or a result. Only harnesses_in_words is already fenced.
+// Parts of a request, already fenced.
 std::string harnesses_in_words(const Build& build);
+std::string bug_in_words(const Bug& bug, size_t limit = 6000);
+/// The step's optional threat-model/1; empty without one.
+std::string threat_model_in_words(const Task& task);
+
+// Text that is not fenced.
+std::string subject_of(const Bug& bug);
 std::string input_in_words(std::string_view bytes);
 std::string replay_in_words(const Replay& replay);
 

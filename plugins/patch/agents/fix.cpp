@@ -1,0 +1,143 @@
+// The fixer: a model proposes edits, and gets the ladder's evidence back.
+#include <fmt/format.h>
+
+#include <crs/toolkit/agent_tools.hpp>
+#include <crs/toolkit/text.hpp>
+#include <crs/toolkit/triage.hpp>
+
+#include "agents/steps.hpp"
+#include "ladder/ladder.hpp"
+
+namespace crs {
+namespace {
+
+constexpr size_t kShownSamples = 2;
+constexpr size_t kFeedbackBytes = 6 << 10;
+constexpr size_t kLabelBytes = 8 << 10;
+
+constexpr const char* kAnswer = R"({
+  "type": "object", "required": ["explanation"],
+  "properties": {
+    "explanation": {"type": "string"},
+    "variants_checked": {"type": "string", "description": "Similar places that you checked."},
+    "bypass_considered": {"type": "string", "description": "How you tried to get around it."}}})";
+
+std::string samples_in_words(const char* title, const std::vector<Sample>& samples) {
+  std::string text;
+  for (size_t i = 0; i < samples.size() && i < kShownSamples; ++i)
+    text += fmt::format("{}: {}\n", title, input_in_words(samples[i].bytes));
+  return text;
+}
+
+/// Gives a model a limited number of climbs, and keeps the last diff that passed.
+class Tries {
+ public:
+  Tries(const Task& task, const Build& build, std::vector<Sample> inputs)
+      : ladder_(task, build),
+        inputs_(std::move(inputs)),
+        left_(integer_at(options_of(task), "tries", 5)) {}
+
+  std::string climb(const std::string& diff) {
+    if (left_ == 0) throw Error("No tries are left. Call `answer`.");
+    --left_;
+    const Climb result = ladder_.climb(diff, inputs_);
+    if (result.passed()) passed = diff;
+    return fmt::format("{}\n{}{}Tries left: {}.",
+                       result.passed() ? "The patch passed."
+                                       : "The patch failed. " + head(result.feedback(), kFeedbackBytes),
+                       samples_in_words("An input that gets past the patch", result.bypasses),
+                       samples_in_words("An input whose result it changes", result.changed), left_);
+  }
+
+  std::string passed;
+
+ private:
+  Ladder ladder_;
+  std::vector<Sample> inputs_;
+  int64_t left_;
+};
+
+std::string failed_search_in_words(const json::value& report) {
+  const json::value& analysis = member(report, "analysis");
+  std::string text = text_at(analysis, "summary");
+  for (const json::value& edit : array_at(analysis, "rejected"))
+    text += fmt::format("\n{}\nRefused: {}", text_at(edit, "diff"), text_at(edit, "reason"));
+  return "What a search of small edits made of it:\n" + fence("analysis", head(text, 4000));
+}
+
+/// The inputs that the search left crashing; all of them when it left none.
+std::vector<Sample> inputs_to_silence(const Task& task, const json::value& report) {
+  std::vector<std::string> ids = texts_at(report, "unsolved_inputs");
+  if (ids.empty()) ids = texts_at(report, "inputs");
+  std::vector<Sample> samples;
+  samples.reserve(ids.size());
+  for (const std::string& id : ids) samples.push_back({"", std::string(task.find(id).read()), id});
+  return samples;
+}
+
+std::string crash_in_words(const Build& build, const std::string& input, const Bug& bug) {
+  const auto harness = harness_crashed_by(build, input, bug.harness);
+  if (!harness) return input_in_words(input) + "\n" + bug.title;
+  return fmt::format("{}: {}\n{}", *harness, input_in_words(input),
+                     replay_in_words(Replayer(build, *harness).run(input)));
+}
+
+void fix(const Task& task) {
+  const Artifact searched = task.input("repair-report/1");
+  const json::value report = parse_json(searched);
+  const auto job = searched.follow("job");
+  if (!job || (flag_at(report, "solved") && task.option("model_fixes") != "all")) return;
+  json::object finding = object_at(parse_json(*job), "finding");
+  finding["verdict"] = "true_positive";
+  const Bug bug = bugs_in({{"findings", json::array{finding}}}).at(0);
+  const AgentSource source(task);
+  const Build build(task, task.input("build/1"));
+  const std::vector<Sample> inputs = inputs_to_silence(task, report);
+  Tries tries(task, build, inputs);
+  const json::value answer =
+      run_agent(task,
+                {.name = "fix",
+                 .subject = "a fix for " + subject_of(bug),
+                 .request = "A crashing input, and what it does:\n" +
+                            fence("crash", crash_in_words(build, inputs.at(0).bytes, bug)) +
+                            harnesses_in_words(build) +
+                            (flag_at(report, "solved") ? "" : failed_search_in_words(report)),
+                 .scope = source.digest(),
+                 .tools = source.tools({shell_tool(build),
+                                        check_patch_tool(source, std::bind_front(&Tries::climb, &tries))}),
+                 .answer_schema = kAnswer})
+          .value_or(nullptr);
+  // A diff that passed is worth keeping even when the conversation then broke off.
+  if (tries.passed.empty()) return task.log("the model found no patch for " + subject_of(bug));
+  Pairs labels = {{"proposer", "model"}};
+  for (const char* name : {"explanation", "variants_checked", "bypass_considered"})
+    if (const std::string text = text_at(answer, name); !text.empty())
+      labels[name] = head(text, kLabelBytes);
+  task.emit("patch/1", tries.passed, labels, {{"job", job->id()}});
+}
+
+}  // namespace
+
+std::string with_patch_agent_options(std::string_view schema) {
+  return with_agent_options(schema, R"({
+    "tries": {"type": "integer", "minimum": 1, "maximum": 50, "default": 5,
+      "description": "With a model: the patches that it may send up the ladder for one bug."},
+    "model_fixes": {"enum": ["unsolved", "all"], "default": "unsolved",
+      "description": "With a model: whether it also works on bugs that the search of small edits fixed."},
+    "examine": {"type": "integer", "minimum": 1, "maximum": 100000, "default": 20,
+      "description": "With a model: the most findings with no input that it writes a diff for."}
+  })");
+}
+
+Step fix_step() {
+  std::vector<Input> inputs = Ladder::inputs();
+  inputs.push_back(each("repair-report/1"));
+  inputs.push_back(all("build/1"));
+  return agent_step({"fix"}, {.name = "fix",
+                              .description = "A model fixes each bug that the search could not.",
+                              .consumes = AgentSource::inputs(std::move(inputs)),
+                              .produces = {"patch/1"},
+                              .run = fix});
+}
+
+}  // namespace crs
