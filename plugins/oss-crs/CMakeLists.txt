@@ -1,0 +1,2 @@
+crs_bundled_plugin(oss-crs)
+target_link_libraries(oss-crs-code PRIVATE LibArchive::LibArchive OpenSSL::Crypto)
