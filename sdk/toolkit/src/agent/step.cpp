@@ -45,9 +45,8 @@ void for_each_agent(size_t count, const std::function<void(size_t)>& work) {
 
 Step agent_step(const std::vector<std::string>& agents, Step step) {
   step.produces.emplace_back("examination/1");
-  // Atomic, because the recordings make an interrupted task free to do again. In the background,
-  // because it mostly waits.
-  step.flags |= CRS_STEP_ATOMIC | CRS_STEP_BACKGROUND;
+  // The recordings make an interrupted task free to do again, so nothing of it need be kept.
+  step.flags |= CRS_STEP_ATOMIC;
   if (step.timeout_seconds == 0) step.timeout_seconds = kStepSeconds;
   step.prepare = [agents, own = step.prepare](const Task& task) {
     if (model_name(task).empty()) throw Skipped{"needs --model"};
