@@ -47,7 +47,7 @@ enum class FileRole { library, harness, test, build, other };
 /// Judges a target path by its name alone. Build::role_of knows more.
 FileRole role_by_name(const std::string& path);
 
-/// Whole new contents by target path.
+/// Whole new contents by target path, or by sandbox path for a harness outside the target.
 using Changes = std::map<std::string, std::string>;
 
 /// How a rebuild differs from the build that it starts from. Differences add up.

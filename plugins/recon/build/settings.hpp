@@ -1,0 +1,37 @@
+// What a target says about itself, in crs.json or the reference harness's config.yaml.
+#pragma once
+
+#include <crs/toolkit/recipe.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace crs {
+
+using Words = std::vector<std::string>;
+
+/// An absent member leaves the guess in place. docs/targets.md describes each.
+struct Settings {
+  std::string system;
+  std::string build;
+  std::optional<std::string> test;
+  Words options;
+  std::string sanitizer = "address";
+  Words flags;
+  Words link_flags;
+  std::optional<Words> sources;
+  std::optional<Words> harnesses;
+  std::vector<Program> programs;
+  std::optional<Words> seeds;
+  std::optional<Words> dictionaries;
+  Words focus_areas;
+  Words known_bugs;
+};
+
+/// crs.json wins over config.yaml. Throws Error, naming the file and the member.
+Settings read_settings(const fs::path& target);
+
+/// Splits a command line as a shell would, without expanding anything.
+Words shell_words(std::string_view line);
+
+}  // namespace crs

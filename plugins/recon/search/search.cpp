@@ -1,0 +1,232 @@
+// One core's search. It runs in turns, each with one harness and one style of fuzzing. The shards
+// share a corpus for each harness in the cache, from which a later run goes on.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <crs/toolkit/diff.hpp>
+#include <crs/toolkit/fuzz.hpp>
+#include <crs/toolkit/json.hpp>
+#include <crs/toolkit/text.hpp>
+#include <crs/toolkit/toolchain.hpp>
+#include <set>
+
+#include "search/schedule.hpp"
+#include "search/steps.hpp"
+
+namespace crs {
+namespace {
+
+constexpr size_t kLargestInput = size_t{1} << 20;
+constexpr size_t kMostCorpusFiles = 20000;
+constexpr size_t kFunctionsPerArea = 8;
+constexpr double kShortestTurn = 0.3;
+
+/// A style that gains nothing gives way to the next.
+enum class Style { plain, long_inputs, values, focus, shared };
+constexpr const char* kStyleNames[] = {"plain", "long", "values", "focus", "shared"};
+constexpr size_t kStyles = std::size(kStyleNames);
+
+struct Subject {
+  std::string name;
+  std::optional<Fuzzer> fuzzer = {};
+  size_t style = 0;
+  uint64_t edges = 0;
+  std::set<std::string> sites = {};
+  unsigned turns = 0;
+};
+
+/// In a later round, the target with the patches that have been verified.
+Build build_to_search(const Task& task) {
+  Build build(task, task.input("build/1"));
+  const auto patches = task.optional_input("patch-set/1");
+  if (!patches || patches->size() == 0) return build;
+  const auto read = [&](const std::string& path) { return build.read(path); };
+  return build.rebuild({.changes = apply_diff(parse_diff(patches->read()), read)});
+}
+
+class Search {
+ public:
+  explicit Search(const Task& task)
+      : task_(task),
+        shard_(parse_json(task.input("search-shard/1"))),
+        build_(build_to_search(task)) {
+    for (const std::string& name : texts_at(shard_, "harnesses")) subjects_.push_back({name});
+    write_given_seeds();
+  }
+
+  void run() {
+    Schedule schedule(subjects_.size());
+    // Short enough to adapt, and long enough that loading the corpus does not count.
+    const double turn = std::clamp(task_.seconds() / (3.0 + 3.0 * subjects_.size()), 2.0, 120.0);
+    while (task_.seconds() - elapsed_ > kShortestTurn) {
+      const auto index = schedule.next();
+      if (!index) throw Error("no harness could be fuzzed. " + problem_);
+      Subject& subject = subjects_[*index];
+      const double left = task_.seconds() - elapsed_;
+      const size_t waiting = std::ranges::count(subjects_, 0U, &Subject::turns);
+      const double fair = std::max(left / std::max<size_t>(waiting, 1), kShortestTurn);
+      const uint64_t before = subject.edges + 10 * subject.sites.size();
+      const FuzzResult result = take_turn(subject, std::min(left < 1.5 * turn ? left : turn, fair));
+      const uint64_t gain = subject.edges + 10 * subject.sites.size() - before;
+      schedule.record(*index, result.seconds, static_cast<double>(gain));
+      if (gain * 50 <= subject.edges) ++subject.style;
+      if (result.problem.empty()) continue;
+      problem_ = fmt::format("{} cannot be fuzzed: {}", subject.name, valid_utf8(result.problem));
+      task_.warn(problem_);
+      schedule.drop(*index);
+    }
+    emit_results();
+  }
+
+ private:
+  fs::path corpus_of(const std::string& harness) const {
+    return task_.cache() / "corpus" / harness;
+  }
+  fs::path given_for(const std::string& harness) const {
+    return task_.scratch() / "seeds" / harness;
+  }
+
+  /// A seed without a harness, or with one that this build lacks, is for all.
+  void write_given_seeds() const {
+    for (const Artifact& seed : task_.inputs("seed/1")) {
+      if (seed.is_folder() || seed.size() > kLargestInput) continue;
+      const std::string label = seed.label("harness");
+      const bool is_known = std::ranges::count(build_.harnesses(), label, &Harness::name);
+      write_file(given_for(is_known ? label : "*") / seed.digest(), seed.read());
+    }
+  }
+
+  /// Of the next area in line; the first, when it is a diff.
+  std::vector<LineRange> next_focus() {
+    std::vector<LineRange> ranges;
+    const json::array& areas = array_at(shard_, "areas");
+    if (areas.empty()) return ranges;
+    const json::value& area = areas[has_diff() ? 0 : focus_turns_++ % areas.size()];
+    for (const json::value& function : array_at(area, "functions"))
+      if (has_diff() || ranges.size() < kFunctionsPerArea)
+        ranges.push_back({text_at(function, "file"), static_cast<int>(integer_at(function, "line")),
+                          static_cast<int>(integer_at(function, "last_line"))});
+    return ranges;
+  }
+
+  bool has_diff() const {
+    const json::array& areas = array_at(shard_, "areas");
+    return !areas.empty() && text_at(areas[0], "origin") == "diff";
+  }
+
+  /// After a plain start, neighbouring shards are at different styles.
+  Style style_of(Subject& subject) const {
+    const size_t shift = subject.style ? integer_at(shard_, "index") : 0;
+    const auto style = static_cast<Style>((subject.style + shift) % kStyles);
+    const bool is_idle = (style == Style::focus && array_at(shard_, "areas").empty()) ||
+                         (style == Style::shared && build_.harnesses().size() == 1);
+    if (!is_idle) return style;
+    ++subject.style;
+    return style_of(subject);
+  }
+
+  FuzzOptions options_for(const Subject& subject, Style style) {
+    const json::value options = options_of(task_);
+    FuzzOptions fuzz{.corpus = corpus_of(subject.name),
+                     .seeds = {given_for("*"), given_for(subject.name)},
+                     .dictionary = text_at(shard_, "dictionary"),
+                     .leaks = flag_at(options, "leaks")};
+    fuzz.random_seed = static_cast<unsigned>(std::hash<std::string>()(
+        fmt::format("{} {} {} {} {}", integer_at(options, "seed"), integer_at(shard_, "index"),
+                    task_.round(), task_.spent(), turns_.size())));
+    fuzz.crashes_per_site = std::max<unsigned>(2, 16 / integer_at(shard_, "count", 1));
+    if (style == Style::long_inputs) fuzz.flags = {"-len_control=0"};
+    if (style == Style::values) fuzz.flags = {"-use_value_profile=1"};
+    // A change is aimed at from the second turn on, once inputs have had a chance to reach it.
+    if (style == Style::focus || (has_diff() && subject.turns % 4 != 0)) fuzz.focus = next_focus();
+    for (const Harness& other : build_.harnesses()) {
+      if (style != Style::shared || other.name == subject.name) continue;
+      fuzz.seeds.push_back(corpus_of(other.name));
+      fuzz.seeds.push_back(build_.seeds(other));
+    }
+    return fuzz;
+  }
+
+  FuzzResult take_turn(Subject& subject, double seconds) {
+    if (!subject.fuzzer) subject.fuzzer.emplace(build_, subject.name);
+    const Style style = style_of(subject);
+    FuzzOptions options = options_for(subject, style);
+    options.seconds = seconds;
+    options.on_crash = [&](const FuzzCrash& crash) {
+      subject.sites.insert(crash.site);
+      povs_.insert(task_.emit("pov/1", crash.input, {{"harness", subject.name}}));
+      task_.progress("crashes", povs_.size());
+      return true;
+    };
+    options.on_progress = [&](const FuzzProgress& progress) { report(subject, progress); };
+    const FuzzResult result = subject.fuzzer->run(options);
+    turns_.push_back({{"harness", subject.name},
+                      {"style", kStyleNames[static_cast<size_t>(style)]},
+                      {"start", task_.spent() + elapsed_},
+                      {"seconds", result.seconds},
+                      {"executions", result.executions},
+                      {"edges", subject.edges},
+                      {"crashes", result.crashes},
+                      {"restarts", result.restarts},
+                      {"problem", valid_utf8(result.problem)}});
+    ++subject.turns;
+    elapsed_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+    return result;
+  }
+
+  void report(Subject& subject, const FuzzProgress& progress) const {
+    subject.edges = std::max(subject.edges, progress.edges);
+    uint64_t edges = 0;
+    for (const Subject& one : subjects_) edges += one.edges;
+    task_.progress("edges", edges, CRS_METRIC_MAX);
+    if (progress.seconds > 0.5)
+      task_.progress("execs/s", static_cast<uint64_t>(progress.executions / progress.seconds),
+                     CRS_METRIC_GAUGE);
+  }
+
+  void emit_results() const {
+    const fs::path folder = task_.scratch() / "corpus";
+    fs::create_directories(folder);
+    for (const Subject& subject : subjects_) {
+      size_t count = 0;
+      for (const fs::path& source :
+           {given_for(subject.name), given_for("*"), corpus_of(subject.name)})
+        for (const std::string& file : files_below(source)) {
+          const auto bytes =
+              count++ < kMostCorpusFiles ? read_inside(source, file, kLargestInput) : std::nullopt;
+          if (bytes) write_file(folder / subject.name / sha256(*bytes).substr(0, 16), *bytes);
+        }
+    }
+    task_.emit_path("corpus/1", folder);
+    task_.emit("search-log/1", pretty_json(json::object{{"turns", turns_}}));
+    task_.emit("crash-list/1",
+               pretty_json(json::object{{"povs", json_array({povs_.begin(), povs_.end()})}}));
+  }
+
+  const Task& task_;
+  const json::value shard_;
+  const Build build_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double elapsed_ = 0;
+  std::vector<Subject> subjects_;
+  size_t focus_turns_ = 0;
+  std::set<std::string> povs_;
+  json::array turns_;
+  std::string problem_;
+};
+
+}  // namespace
+
+Step search_step() {
+  return {.name = "search",
+          .description = "Fuzzes the harnesses, going on past crashes.",
+          .consumes = {each("search-shard/1"), all("build/1"), all("seed/1").optional(),
+                       earlier("patch-set/1").optional()},
+          .produces = {"pov/1", "corpus/1", "search-log/1", "crash-list/1"},
+          .flags = CRS_STEP_TIMED | CRS_STEP_BACKGROUND,
+          .prepare = declare_toolchain,
+          .run = [](const Task& task) { Search(task).run(); }};
+}
+
+}  // namespace crs

@@ -1,0 +1,122 @@
+#!/bin/bash
+# compiler.sh CLANG ARGUMENT... stands in for the compiler. It compiles each source on its own,
+# through a cache, and records every object and link, so that a rebuild needs no build system.
+#
+#   CRS_FLAGS    lines to append to each compile command
+#   CRS_LINK     lines to append to each link command
+#   CRS_UNKEYED  lines that say where files are, and do not change the object
+#   CRS_CACHE    objects by key
+#   CRS_RECORDS  gets KEY.o, KEY.unit, KEY.includes, ID.link and the list `failed`
+#
+# Objects carry the text crs-unit-KEY and programs crs_link_ID. So a finished program tells what it
+# was made from, whatever archives, copies and renames lay between.
+clang=$1
+shift
+given=("$@")
+cd -P . || exit
+
+read_lines() {
+  local -n lines=$1
+  [[ -z $2 ]] || mapfile -t "${!lines}" <<<"$2"
+}
+added=() added_link=() unkeyed=()
+read_lines added "${CRS_FLAGS:-}"
+read_lines added_link "${CRS_LINK:-}"
+read_lines unkeyed "${CRS_UNKEYED:-}"
+
+# Feature checks must see the real system: sanitizers intercept functions that it lacks.
+case "$PWD/ $* " in
+  */CMakeScratch/* | */CMakeTmp/* | */CompilerIdC* | */meson-private/* | *\ conftest.*)
+    exec "$clang" "$@" ;;
+esac
+
+# Expands response files, and spells paths without the links that give /src its other names.
+arguments=()
+for word in "$@"; do
+  if [[ $word == @* && -f ${word#@} ]]; then
+    mapfile -t -O "${#arguments[@]}" arguments < <(xargs printf '%s\n' <"${word#@}")
+    continue
+  elif [[ -n ${SRC:-} && $word == *"$SRC"/* ]]; then
+    name=${word#*"$SRC"/}
+    name=${name%%/*}
+    [[ -L $SRC/$name ]] && word=${word/"$SRC/$name"/"$(realpath "$SRC/$name")"}
+  fi
+  arguments+=("$word")
+done
+set -- "${arguments[@]}"
+
+links=1 output='' has_input='' sources=() flags=() depfile=() link=()
+while (($#)); do
+  word=$1
+  shift
+  case $word in
+    -E | -S | -M | -MM | -fsyntax-only | - | -### | /dev/null | *-header | -print-* | --version)
+      exec "$clang" "${given[@]}" ;;
+    -c) links='' ;;
+    -o) output=$1 && shift ;;
+    -o*) output=${word#-o} ;;
+    -MF | -MT | -MQ) depfile+=("$word" "$1") && shift ;;
+    -MD | -MMD | -MP | -M[FTQ]* | -Wp,-M*) depfile+=("$word") ;;
+    # These would lose the debug information, or refuse a sanitizer's undefined symbols.
+    -s | -Wl,-s | -Wl,--strip-* | -gz* | -gsplit-dwarf | -flto*) ;;
+    -Wl,--no-undefined | -Wl,-z,defs | -static) ;;
+    -x) flags+=(-x "$1") && shift ;;
+    -[IDU] | -include | -imacros | -isystem | -iquote | -idirafter | -Xclang | -include-pch)
+      flags+=("$word" "$1") && shift ;;
+    -[IDU]* | -std=* | -xc*) flags+=("$word") ;;
+    -mllvm | -target | --param | -isysroot) flags+=("$word" "$1") && link+=("$word" "$1") && shift ;;
+    -[Ll]) link+=("$word$1") && shift ;;
+    -Xlinker | -[uzT]) link+=("$word" "$1") && shift ;;
+    -[Ll]* | -Wl,* | -shared | -rdynamic) link+=("$word") ;;
+    -*) flags+=("$word") && link+=("$word") ;;
+    *.c | *.cc | *.cpp | *.cxx | *.c++ | *.C) sources+=("$word") ;;
+    *) link+=("$word") && has_input=1 ;;
+  esac
+done
+((${#sources[@]})) || [[ $links && $has_input ]] || exec "$clang" "${given[@]}"
+flags+=("${added[@]}")
+
+digest() { sha256sum | cut -c1-24; }
+
+# compile SOURCE OBJECT
+compile() {
+  local key entry
+  # The source with its includes pasted in is all that the compiler reads.
+  "$clang" "${flags[@]}" "${unkeyed[@]}" "${depfile[@]}" -E -frewrite-includes "$1" -o "$2" || return
+  key=$({ printf '%s\0' "$clang" "$PWD" "$1" "${flags[@]}" && cat "$2"; } | digest)
+  sed -n 's/^# 1 "\([^<].*\)"[ 1-4]*$/\1/p' "$2" | sort -u |
+    xargs -r -d '\n' realpath -m -- >"$CRS_RECORDS/$key.includes"
+  rm -f "$2"
+  if ! cp "$CRS_CACHE/$key.o" "$2" 2>/dev/null; then
+    "$clang" "${flags[@]}" "${unkeyed[@]}" -Xclang -dwarf-debug-flags -Xclang "crs-unit-$key" \
+      -c "$1" -o "$2" || return
+    if [[ " ${flags[*]} " == *" -DCRS_WRAPPED_MAIN "* ]]; then
+      objcopy --redefine-sym main=crs_program_main "$2" || return
+    fi
+    entry=$(mktemp "$CRS_CACHE/XXXXXX") && cp "$2" "$entry" && mv "$entry" "$CRS_CACHE/$key.o"
+  fi
+  entry=$(nm -g "$2" 2>/dev/null | sed -nE 's/.* T (main|LLVMFuzzerTestOneInput)$/\1/p' | head -1)
+  cp "$2" "$CRS_RECORDS/$key.o"
+  printf '%s\0' "$clang" "$PWD" "$1" "$entry" "${flags[@]}" >"$CRS_RECORDS/$key.unit"
+  objects+=("$CRS_RECORDS/$key.o")
+}
+
+objects=()
+if [[ $links ]] && ((${#sources[@]})); then
+  temporary=$(mktemp)
+  trap 'rm -f "$temporary"' EXIT
+fi
+for source in "${sources[@]}"; do
+  name=${source##*/}
+  if ! compile "$source" "${temporary:-${output:-${name%.*}.o}}"; then
+    realpath -m -- "$source" >>"$CRS_RECORDS/failed"
+    exit 1
+  fi
+done
+[[ $links ]] || exit 0
+
+output=${output:-a.out}
+link=("${objects[@]}" "${link[@]}" "${added_link[@]}")
+id=$(printf '%s\0' "$PWD" "${output##*/}" "${link[@]}" | digest)
+"$clang" "${link[@]}" "-Wl,--defsym=crs_link_$id=0" -o "$output" || exit
+printf '%s\0' "$PWD" "$output" "${link[@]}" >"$CRS_RECORDS/$id.link"

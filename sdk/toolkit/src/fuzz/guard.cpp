@@ -1,0 +1,74 @@
+#include "fuzz/guard.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <crs/toolkit/embedded.hpp>
+#include <crs/toolkit/text.hpp>
+#include <crs/toolkit/toolchain.hpp>
+#include <cstring>
+
+namespace crs {
+
+Build link_guard(const Build& build, const std::string& harness) {
+  std::string source(runtime_files().at("fuzz_guard.c"));
+  Variant variant{.link_flags = {"-Wl,--wrap=LLVMFuzzerTestOneInput"}, .harnesses = {harness}};
+  static const RE2 fault(R"(FAULT\((__\w+)\))");
+  re2::StringPiece rest(source);
+  for (std::string name; RE2::FindAndConsume(&rest, fault, &name);)
+    variant.link_flags.push_back("-Wl,--wrap=" + name);
+  if (build.sanitizer() == "address") {
+    source = "#define CRS_ADDRESS_SANITIZER\n" + source;
+    for (const std::string name : {"memcpy", "memmove", "memset"})
+      variant.link_flags.push_back("-Wl,--wrap=__asan_" + name);
+  }
+  variant.sources["fuzz_guard.c"] = source;
+  return build.rebuild(variant);
+}
+
+std::vector<Edge> locate_edges(const Build& build, const Harness& harness,
+                               const std::string& addresses) {
+  std::vector<Edge> edges(addresses.size() / sizeof(uint64_t));
+  std::string questions;
+  for (size_t index = 0; index < edges.size(); ++index) {
+    uint64_t address = 0;
+    std::memcpy(&address, addresses.data() + index * sizeof address, sizeof address);
+    questions += fmt::format("{:#x}\n", address);
+  }
+  Command command = build.command(
+      {toolchain().symbolizer, "--inlines", "--obj=" + build.locate(harness.program)});
+  command.keep_input = true;
+  command.output_mb = 1024;
+  Process symbolizer(build.task(), command);
+  symbolizer.write(questions);
+  symbolizer.close_input();
+  const Outcome outcome = symbolizer.wait();
+  if (!outcome.ok())
+    throw Error("llvm-symbolizer " + outcome.reason + ": " + tail(outcome.err, 300));
+
+  // Each answer is pairs of lines, a function and its place, and ends with an empty line.
+  static const RE2 place(R"((.*):(\d+):\d+)", RE2::Latin1);
+  const auto lines = lines_of(outcome.out);
+  for (size_t at = 0, index = 0; at + 1 < lines.size() && index < edges.size(); ++at) {
+    if (lines[at].empty()) {
+      ++index;
+      continue;
+    }
+    CodePlace found{.function = std::string(lines[at]), .file = {}};
+    if (!RE2::FullMatch(lines[++at], place, &found.file, &found.line)) continue;
+    found.file = fs::path(found.file).lexically_normal();
+    edges[index].places.push_back(std::move(found));
+  }
+  return edges;
+}
+
+std::string usable_dictionary(std::string_view text) {
+  static const RE2 entry(R"re([^"#]*("(?:[^\\\x00]|\\[\\"]|\\x[0-9a-fA-F]{2})+"))re", RE2::Latin1);
+  std::string usable;
+  std::string word;
+  for (const std::string_view line : lines_of(text))
+    if (RE2::FullMatch(trim(line), entry, &word)) usable += word + "\n";
+  return usable;
+}
+
+}  // namespace crs
