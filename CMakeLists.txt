@@ -17,6 +17,7 @@ endforeach()
 crs_ship_data(pipelines pipelines)
 crs_ship_data(prompts prompts)
 crs_ship_data(artifact-types artifact-types)
+include(cmake/Install.cmake)
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

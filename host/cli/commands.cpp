@@ -5,6 +5,7 @@
 
 #include "base/errors.hpp"
 #include "cli/manual.hpp"
+#include "plugin_tools/plugin_tools.hpp"
 
 namespace crs::host {
 namespace {
@@ -140,6 +141,22 @@ std::vector<Subcommand> about_results() {
 
 std::vector<Subcommand> for_plugin_authors() {
   return {
+      {"plugin new",
+       "NAME",
+       "Write a plugin's CMake project, with a test, in ./NAME.",
+       {{"lang", "c++|c", "Its language (c++)."}},
+       {{"crs plugin new my-plugin --lang c", "Start a plugin in C."}},
+       [](const Arguments& arguments) {
+         return new_plugin(arguments.operands[0], arguments.choice("lang", {"c++", "c"}));
+       }},
+      {"plugin check",
+       "FILE.so",
+       "Check that a plugin conforms to the ABI. Exits with 1 if not.",
+       {json_flag()},
+       {},
+       [](const Arguments& arguments) {
+         return check_plugin(arguments.operands[0], arguments.has("json"));
+       }},
       {"plugin debug",
        "DIR TASK",
        "Rerun one task in the foreground, in one process.",

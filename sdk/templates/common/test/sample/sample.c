@@ -1,0 +1,3 @@
+#include "sample.h"
+
+int answer(void) { return 42; }

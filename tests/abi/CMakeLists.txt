@@ -1,0 +1,17 @@
+add_library(layout-today OBJECT layout.c)
+target_link_libraries(layout-today PRIVATE crs::sdk)
+add_library(layout-frozen OBJECT layout.c)
+target_include_directories(layout-frozen PRIVATE v1)
+target_compile_definitions(layout-frozen PRIVATE FROZEN)
+
+crs_test_suite(abi)
+add_dependencies(abi-tests crs recon layout-today layout-frozen)
+
+foreach(variant frozen older newer next-major unsized)
+  string(MAKE_C_IDENTIFIER ${variant} macro)
+  string(TOUPPER ${macro} macro)
+  crs_test_plugin(abi-${variant} versions.c)
+  target_include_directories(abi-${variant} BEFORE PRIVATE v1)
+  target_compile_definitions(abi-${variant} PRIVATE VARIANT=${macro} NAME="abi-${variant}")
+  add_dependencies(abi-tests abi-${variant})
+endforeach()
