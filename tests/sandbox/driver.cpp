@@ -1,6 +1,9 @@
 // Stands in for a worker, so that tests can use the sandbox as another user and kill its owner.
 //   sandbox-driver JSON    Runs `script` with the other members as settings; prints the outcome.
 #include <fmt/format.h>
+#include <linux/keyctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <crs/toolkit/json.hpp>
 #include <thread>
@@ -29,7 +32,16 @@ crs_process_t* start(Sandbox& sandbox, const json::value& request) {
                         .output_mb = limit("output_mb")});
 }
 
+/// A key in a new keyring, which /proc/keys lists only for processes that inherit the keyring.
+void plant_key() {
+  constexpr unsigned kPossessorOnly = 0x3f000000;
+  if (syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, nullptr) < 0) return;
+  const long key = syscall(SYS_add_key, "user", "planted-key", "x", 1, KEY_SPEC_SESSION_KEYRING);
+  syscall(SYS_keyctl, KEYCTL_SETPERM, key, kPossessorOnly);
+}
+
 json::object run(const json::value& request) {
+  plant_key();
   std::string warnings;
   Sandbox sandbox({.isolated = flag_at(request, "isolated", true),
                    .background = flag_at(request, "background"),

@@ -60,6 +60,7 @@ TEST_CASE("a command sees nothing of the user, and writes only to its own folder
     for path in / /usr /etc/passwd /dev; do test -w $path && echo "may write $path"; done
     cat {0}/secret ~/secret /proc/$PPID/root{0}/secret /proc/{{self,$PPID}}/fd/9
     grep -a -o TOKEN /proc/{{self,$PPID}}/environ
+    grep -o planted-key /proc/keys
     chmod u+r /dev/null && echo "owns a device"
     mount -o remount,rw /src && echo remounted
     unshare -U true && echo "made a namespace"
@@ -71,6 +72,22 @@ TEST_CASE("a command sees nothing of the user, and writes only to its own folder
   CHECK(home.read("private/out/copy") == "original");
   CHECK_FALSE(home.has("escaped"));
   CHECK(home.shell("stat -c %u secret private/out/copy | uniq | wc -l").out == "1\n");
+}
+
+TEST_CASE("root is confined too on a file system that cannot map IDs") {
+  const Home home(static_cast<int>(geteuid()));
+  SKIP_UNLESS(geteuid() == 0 && home.shell("unshare -m true").status == 0, "needs root");
+  const std::string script = R"(
+    chmod u+r /dev/null && echo "owns a device"
+    test -w /proc/sys/kernel/core_pattern && echo "may change the kernel"
+    grep '^Cap[EPBA]' /proc/self/status | grep -v 0000000000000000
+    cp /src/code.c /out/copy && cat /out/copy
+    for i in {1..100}; do sleep 100 & done; wait)";
+  home.write("run", "mount -t ramfs none private/out && " +
+                        home.command({{"script", script}, {"processes", 20}}));
+  const json::value outcome = parse_json(home.shell("unshare -m bash run").out);
+  CHECK(text_at(outcome, "out") == "original");
+  CHECK_CONTAINS(text_at(outcome, "reason"), "20 processes");
 }
 
 TEST_CASE("a command cannot reach a listener on the loopback interface") {

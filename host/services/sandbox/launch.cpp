@@ -2,7 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/keyctl.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
@@ -20,8 +22,10 @@ using Words = std::vector<std::string>;
 /// and the children of a bare command.
 constexpr const char* kGuard = R"(
 ( (read -r _ <&3; kill -KILL 0) <&- >&- 2>&- 4>&- & )
-cd "$0" || exit 126
+cd "$1" || exit 126
+shift
 exec "$@" 3<&-)";
+constexpr const char* kGuardName = "crs-guard";
 constexpr const char* kInfoDescriptor = "4";
 
 /// Written to the sandbox from the descriptors after that one.
@@ -69,7 +73,9 @@ Words bubblewrap(const Command& command, const std::vector<Mount>& mounts) {
     append(words, {"--size", std::to_string(temporary_bytes), "--tmpfs", path});
   for (const Mount& mount : mounts)
     append(words, {mount.writable ? "--bind" : "--ro-bind", mount.outside, mount.inside});
-  append(words, {"--remount-ro", "/dev", "--remount-ro", "/", "--chdir", command.folder});
+  // /proc too: root needs no capability to change the kernel's settings there.
+  for (const char* path : {"/proc", "/dev", "/"}) append(words, {"--remount-ro", path});
+  append(words, {"--chdir", command.folder});
   for (const auto& [name, value] : command.environment) append(words, {"--setenv", name, value});
   words.emplace_back("--");
   return words;
@@ -111,6 +117,9 @@ void yield_to_others(bool background) {
   if (background) setpriority(PRIO_PROCESS, 0, kBackgroundNice);
 }
 
+/// In the child. No namespace covers the session's keyring, which may hold the user's tickets.
+void leave_keyring() { syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, nullptr); }
+
 }  // namespace
 
 Launched launch(const Command& command, const SandboxSettings& settings) {
@@ -119,9 +128,10 @@ Launched launch(const Command& command, const SandboxSettings& settings) {
   Pipe err;
   Pipe info;
   Pipe lifeline;
-  ChildSettings child{.argv = {"/bin/sh", "-c", kGuard, settings.isolated ? "/" : command.folder},
-                      .descriptors = {input.read_end.get(), out.write_end.get(),
-                                      err.write_end.get(), lifeline.read_end.get()}};
+  ChildSettings child{
+      .argv = {"/bin/sh", "-c", kGuard, kGuardName, settings.isolated ? "/" : command.folder},
+      .descriptors = {input.read_end.get(), out.write_end.get(), err.write_end.get(),
+                      lifeline.read_end.get()}};
   std::optional<RootHandover> handover;
   std::vector<OwnedFd> files;
   if (settings.isolated) {
@@ -144,6 +154,7 @@ Launched launch(const Command& command, const SandboxSettings& settings) {
   append(child.argv, command.argv);
   child.before_exec = [&] {
     yield_to_others(settings.background);
+    if (settings.isolated) leave_keyring();
     return !handover || handover->enter();
   };
   return {std::make_unique<Child>(child),
@@ -157,7 +168,7 @@ Launched launch(const Command& command, const SandboxSettings& settings) {
 bool is_launch_failure(int code, std::string_view err) {
   if (code == 1) return err.starts_with("bwrap: ");
   return (code == 126 || code == 127) &&
-         (err.starts_with("prlimit: ") || contains(err.substr(0, err.find('\n')), ": cd: can't"));
+         (err.starts_with("prlimit: ") || err.starts_with(kGuardName));
 }
 
 }  // namespace crs::host::sandbox

@@ -19,7 +19,8 @@ constexpr uid_t kUser = 65533;
 /// Covered, in the child's own mount namespace only, by a folder of the mapped mounts.
 constexpr const char* kStage = "/dev/shm";
 
-/// A user namespace in which root stands for kUser. None when we may not make one.
+/// A user namespace in which root stands for kUser, and lower ids for themselves. None when we may
+/// not make one.
 OwnedFd make_mapping() {
   const Pipe input;
   try {
@@ -30,8 +31,9 @@ OwnedFd make_mapping() {
       return OwnedFd(
           open(fmt::format("/proc/{}/{}", holder.pid(), name).c_str(), mode | O_CLOEXEC));
     };
+    const std::string ids = fmt::format("0 {} 1\n1 1 {}\n", kUser, kUser - 1);
     for (const char* map : {"uid_map", "gid_map"})
-      if (!write_all(open_entry(map, O_WRONLY).get(), fmt::format("0 {} 1", kUser))) return {};
+      if (!write_all(open_entry(map, O_WRONLY).get(), ids)) return {};
     return open_entry("ns/user", O_RDONLY);
   } catch (const Error&) {
     return {};
@@ -39,6 +41,9 @@ OwnedFd make_mapping() {
 }
 
 OwnedFd mapped_tree(const fs::path& path, const OwnedFd& mapping) {
+  // Nothing can be written to a folder whose group has no mapping.
+  struct stat top{};
+  if (stat(path.c_str(), &top) != 0 || (top.st_uid == 0 && top.st_gid >= kUser)) return {};
   OwnedFd tree(
       open_tree(AT_FDCWD, path.c_str(), OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE));
   mount_attr change{};
