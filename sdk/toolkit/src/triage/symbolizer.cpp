@@ -1,11 +1,13 @@
 #include "triage/symbolizer.hpp"
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/toolchain.hpp>
 #include <iterator>
+#include <mutex>
 #include <utility>
 
 #include "triage/fork_server.hpp"
@@ -15,6 +17,7 @@ namespace crs {
 namespace {
 
 constexpr int patience_seconds = 300;
+constexpr size_t max_known = 100000;
 
 std::string place_of(const json::value& symbol) {
   std::string place = text_at(symbol, "FunctionName");
@@ -67,15 +70,31 @@ std::string Symbolizer::ask(const std::string& question) {
   return std::exchange(outcome.out, {});
 }
 
-const std::vector<std::string>& Symbolizer::places_at(const Frame& frame) {
-  const auto [entry, is_new] = places_.try_emplace({frame.offset, frame.module});
-  if (!is_new || !frame.module.starts_with('/') || is_system_path(frame.module) ||
-      frame.module.ends_with(server_library) || contains(frame.module, "\""))
-    return entry->second;
+Symbolizer::Places Symbolizer::look_up(const Frame& frame) {
+  // Shared by the process, so that a second Replayer of a program starts no symbolizer at all.
+  static std::mutex mutex;
+  static std::map<std::string, Places> known;
+  struct stat file = {};
+  if (stat(build_.outside(frame.module).c_str(), &file) != 0) return {};
+  const std::string key = fmt::format("{} {} {}.{} {}", file.st_ino, file.st_size,
+                                      file.st_ctim.tv_sec, file.st_ctim.tv_nsec, frame.offset);
+  if (const std::lock_guard lock(mutex); known.contains(key)) return known[key];
+
   const json::value answer =
       parse_json(valid_utf8(ask(fmt::format("\"{}\" {:#x}\n", frame.module, frame.offset))));
+  Places places;
   for (const json::value& symbol : array_at(answer, "Symbol"))
-    if (std::string place = place_of(symbol); !place.empty()) entry->second.push_back(place);
+    if (std::string place = place_of(symbol); !place.empty()) places.push_back(place);
+  const std::lock_guard lock(mutex);
+  if (known.size() > max_known) known.clear();
+  return known[key] = places;
+}
+
+const Symbolizer::Places& Symbolizer::places_at(const Frame& frame) {
+  const auto [entry, is_new] = places_.try_emplace({frame.offset, frame.module});
+  if (is_new && frame.module.starts_with('/') && !is_system_path(frame.module) &&
+      !contains(frame.module, "\""))
+    entry->second = look_up(frame);
   return entry->second;
 }
 

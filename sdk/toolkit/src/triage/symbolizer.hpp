@@ -20,7 +20,10 @@ class Symbolizer {
 
  private:
   /// "FUNCTION FILE:LINE:COLUMN" for each frame at an address, the innermost first.
-  const std::vector<std::string>& places_at(const Frame& frame);
+  using Places = std::vector<std::string>;
+
+  const Places& places_at(const Frame& frame);
+  Places look_up(const Frame& frame);
   std::string ask(const std::string& question);
   std::string symbolized(std::string_view output);
   Code code_of(const std::string& file) const;
@@ -33,7 +36,7 @@ class Symbolizer {
 
   Build build_;
   std::unique_ptr<Process> process_;
-  std::map<std::pair<uint64_t, std::string>, std::vector<std::string>> places_;
+  std::map<std::pair<uint64_t, std::string>, Places> places_;
   std::map<std::string, File> files_;
 };
 

@@ -1,0 +1,201 @@
+// From claims to records and cases.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <crs/toolkit/text.hpp>
+#include <cstdlib>
+#include <tuple>
+
+#include "draft.hpp"
+#include "ranking/rank.hpp"
+#include "record.hpp"
+
+namespace crs::triage {
+namespace {
+
+/// Claims of one category this near are one, as in the reference harness.
+constexpr int near_lines = 10;
+/// A claim with no proof ranks below any crash.
+constexpr double max_confidence = 6;
+
+struct Located {
+  const Claim* claim = nullptr;
+  size_t record = 0;
+  size_t missing = 0;
+  std::string file;
+  int line = 0;
+  std::string function;
+  FaultClass fault;
+};
+
+/// Only the target can say which frame of another machine's stack is the project's.
+std::optional<Frame> frame_in_target(const CrashReport& report, Sources& sources) {
+  for (Frame frame : report.stack) {
+    if (frame.code == Code::runtime) continue;
+    frame.file = sources.resolve(frame.file).path;
+    if (!frame.file.empty()) return frame;
+  }
+  return std::nullopt;
+}
+
+void set_aside(json::object& record, std::string_view reason, const std::string& rationale) {
+  refute(record, reason, rationale);
+  record["verify_verdict"] = "needs_manual_test";
+}
+
+std::optional<Located> locate(Draft& draft, size_t index, const Claim& claim) {
+  json::object& record = draft.records[index];
+  if (!claim.dismissal.empty()) {
+    refute(record, "not_actionable", claim.dismissal);
+    return std::nullopt;
+  }
+  Located found{&claim, index, record["missing_fields"].as_array().size(),
+                draft.sources.resolve(claim.file).path, claim.line, claim.function,
+                claim.crash ? class_of(*claim.crash) : class_of(claim.cwe, claim.category, claim.title)};
+  if (const auto frame = claim.crash ? frame_in_target(*claim.crash, draft.sources) : std::nullopt)
+    std::tie(found.file, found.line, found.function) =
+        std::tuple(frame->file, frame->line, short_function(frame->function));
+  if (!claim.problem.empty() || found.file.empty()) {
+    set_aside(record, "doesnt_exist",
+              !claim.problem.empty() ? "It could not be read: " + claim.problem + "."
+              : claim.file.empty()   ? "It could not be located: it names no file."
+                  : "It could not be located: " + draft.sources.resolve(claim.file).problem + ".");
+    return std::nullopt;
+  }
+  if (const SourceFunction* function = draft.index.function_at(found.file, found.line))
+    found.function = function->name;
+  set_place(record, found.file, found.line);
+  return found;
+}
+
+/// The reproduced crashes, by the places where they fail.
+class CrashSites {
+ public:
+  explicit CrashSites(Cases& cases) {
+    for (Case& one : cases)
+      for (const Frame& site : one.sites) by_file_[site.file].emplace_back(&site, &one);
+  }
+
+  /// A claim of the same class may be a few lines off within the function. One whose class is
+  /// unknown must be at the very line, and one of another class is another matter.
+  Case* proof_of(const Located& claim) {
+    Case* nearest = nullptr;
+    int least = near_lines + 1;
+    for (const auto& [site, one] : by_file_[claim.file]) {
+      const int distance = std::abs(site->line - claim.line);
+      const bool in_function =
+          claim.function.empty() || short_function(site->function).ends_with(claim.function);
+      const bool fits = claim.fault.family == one->fault.family
+                            ? in_function
+                            : claim.fault.family == Family::other && distance == 0;
+      if (claim.line > 0 && fits && distance < least) std::tie(nearest, least) = std::pair(one, distance);
+    }
+    return nearest;
+  }
+
+ private:
+  std::map<std::string, std::vector<std::pair<const Frame*, Case*>>> by_file_;
+};
+
+/// The claims that stand, by file, kind and line.
+class Survivors {
+ public:
+  Case* duplicate_of(const Located& claim) const {
+    Case* same = near(category_key(claim), claim.line, claim.line > 0 ? near_lines : 0);
+    // Two tools name one class differently.
+    return same || claim.fault.family == Family::other ? same : near(family_key(claim), claim.line, 0);
+  }
+
+  void add(const Located& claim, Case& one) {
+    cases_.emplace(std::pair(category_key(claim), claim.line), &one);
+    cases_.emplace(std::pair(family_key(claim), claim.line), &one);
+  }
+
+ private:
+  static std::string category_key(const Located& located) {
+    const Claim& claim = *located.claim;
+    return fmt::format("{}\n{}\n{}", located.file, located.line > 0,
+                       squeezed(claim.category.empty() ? claim.title : claim.category));
+  }
+
+  static std::string family_key(const Located& claim) {
+    return fmt::format("{}\n{}", claim.file, family_name(claim.fault.family));
+  }
+
+  Case* near(const std::string& key, int line, int distance) const {
+    const auto found = cases_.lower_bound({key, line - distance});
+    const bool is_near = found != cases_.end() && found->first.first == key &&
+                         found->first.second - distance <= line;
+    return is_near ? found->second : nullptr;
+  }
+
+  std::map<std::pair<std::string, int>, Case*> cases_;
+};
+
+Case case_of(Draft& draft, const Located& located) {
+  const Claim& claim = *located.claim;
+  Case one{&draft.records[located.record], located.file, located.line, located.function, located.fault};
+  const std::string place = one.line > 0 ? fmt::format("{}:{}", one.file, one.line) : one.file;
+  if (one.fault.effect.empty()) {
+    one.fault.level = level_named(claim.severity);
+    one.reasoning.push_back("Unproven: no input shows the fault that is claimed at " + place + ".");
+  } else {
+    one.reasoning.push_back(fmt::format("Unproven: the claim is that {} {}.", place, one.fault.effect));
+  }
+  if (static_cast<size_t>(one.line) > draft.sources.lines(one.file).size())
+    one.reasoning.push_back("The file has no such line, so the claim may be about another version.");
+  one.preconditions = claim.preconditions;
+  if (one.preconditions.empty()) one.preconditions = {"an input that triggers it, and none is known"};
+  (*one.record)["confidence"] = std::round(10 * max_confidence * claim.confidence.value_or(0.5)) / 10;
+  append(*one.record, "first_links", json::string(place));
+  return one;
+}
+
+}  // namespace
+
+void describe_claim(json::object& record, const Claim& claim) {
+  record["title"] = !claim.problem.empty() ? "Input that could not be read"
+                    : claim.title.empty()  ? claim.category
+                                           : claim.title;
+  record["category"] = claim.category;
+  record["claimed_severity"] = claim.severity;
+  set_place(record, claim.file, claim.line);
+  for (const auto& [name, is_missing] : {std::pair{"file", claim.file.empty()},
+                                         {"line", claim.line == 0},
+                                         {"category", claim.category.empty()},
+                                         {"severity", claim.severity.empty()},
+                                         {"title", claim.title.empty()},
+                                         {"description", claim.description.empty()},
+                                         {"exploit_scenario", claim.scenario.empty()},
+                                         {"recommendation", claim.recommendation.empty()}})
+    if (is_missing) append(record, "missing_fields", name);
+  if (!claim.description.empty()) record["description"] = claim.description;
+  if (!claim.scenario.empty()) record["exploit_scenario"] = claim.scenario;
+  if (!claim.recommendation.empty()) record["recommendation"] = claim.recommendation;
+}
+
+void judge_claims(Draft& draft, const std::map<size_t, const Claim*>& claims) {
+  std::vector<Located> located;
+  for (const auto& [index, claim] : claims)
+    if (auto found = locate(draft, index, *claim)) located.push_back(std::move(*found));
+  // Of duplicates, the most complete survives.
+  std::ranges::sort(located, {}, [](const Located& one) { return std::pair(one.missing, one.record); });
+
+  CrashSites crashes(draft.cases);
+  Survivors survivors;
+  for (const Located& claim : located) {
+    json::object& record = draft.records[claim.record];
+    if (Case* crash = crashes.proof_of(claim)) {
+      absorb(*crash->record, record,
+             fmt::format("Proven by {}, a crash that reproduces at {}:{}.",
+                         text_of(*crash->record, "id"), crash->file, crash->line));
+    } else if (Case* same = survivors.duplicate_of(claim)) {
+      absorb(*same->record, record, "The same claim as " + text_of(*same->record, "id") + ".");
+    } else {
+      survivors.add(claim, draft.cases.emplace_back(case_of(draft, claim)));
+    }
+  }
+}
+
+}  // namespace crs::triage

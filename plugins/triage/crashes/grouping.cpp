@@ -1,0 +1,146 @@
+#include "crashes/grouping.hpp"
+
+#include <algorithm>
+#include <crs/toolkit/parallel.hpp>
+#include <crs/toolkit/text.hpp>
+#include <map>
+#include <numeric>
+#include <tuple>
+#include <unordered_map>
+
+#include "crashes/screening.hpp"
+#include "ranking/fault_class.hpp"
+
+namespace crs::triage {
+namespace {
+
+constexpr size_t chunk_size = 1024;
+constexpr int max_helper_lines = 12;
+
+/// Whether a crash on the unoptimised build can stand for one on the real build.
+bool explains(const CrashReport& unoptimised, const CrashReport& symptom) {
+  // Unoptimised frames are larger, so the stack may run out on the way to the real fault.
+  return may_have_moved(unoptimised) && !is_harness_fault(unoptimised) &&
+         (unoptimised.kind != "stack-overflow" || symptom.kind == "stack-overflow");
+}
+
+void replay_chunk(const Build& unoptimised, const std::vector<Crash*>& chunk) {
+  const std::string& harness = chunk.front()->harness;
+  Replayer replayer(unoptimised, harness, replay_options(unoptimised, harness));
+  std::vector<std::string_view> inputs;
+  for (const Crash* crash : chunk) inputs.push_back(crash->input.read());
+  const std::vector<Replay> results = checked_screen(unoptimised.task(), replayer, inputs);
+  for (size_t i = 0; i < chunk.size(); ++i)
+    if (results[i].crashed() && explains(results[i].report, chunk[i]->symptom))
+      chunk[i]->cause = abridged(results[i].report);
+}
+
+bool is_helper(const Frame& frame, Family family, const SourceIndex& index, Sources& sources) {
+  const SourceFunction* function = index.function_at(frame.file, frame.line);
+  if (!function || function->last_line - function->line >= max_helper_lines) return false;
+  // A copy loop has one condition, on a bound that its caller chose.
+  bool has_loop = false;
+  for (int line = function->line; line <= function->last_line; ++line) {
+    const std::string_view text = sources.line(frame.file, line);
+    if (contains(text, "while") && contains(text, "}")) has_loop = true;
+  }
+  if (function->branches > (has_loop ? 1 : 0)) return false;
+  // One that is given a struct, or owns an array, has the bound at hand.
+  const std::string_view statement = sources.line(frame.file, frame.line);
+  return family != Family::bounds || (!contains(statement, "->") && !contains(statement, "++]"));
+}
+
+size_t root_of(std::vector<size_t>& parents, size_t item) {
+  while (parents[item] != item) item = parents[item] = parents[parents[item]];
+  return item;
+}
+
+}  // namespace
+
+bool may_have_moved(const CrashReport& report) {
+  const Family family = class_of(report).family;
+  return report.site() && family != Family::exhaustion && family != Family::leak &&
+         family != Family::race;
+}
+
+std::optional<Build> find_unoptimised_causes(const Build& build, std::vector<Crash>& crashes) {
+  std::map<std::string, std::vector<std::vector<Crash*>>> by_harness;
+  for (Crash& crash : crashes) {
+    if (!may_have_moved(crash.symptom)) continue;
+    auto& chunks = by_harness[crash.harness];
+    if (chunks.empty() || chunks.back().size() == chunk_size) chunks.emplace_back();
+    chunks.back().push_back(&crash);
+  }
+  Variant variant{.flags = {"-O0"}};
+  std::vector<std::vector<Crash*>> chunks;
+  for (const auto& [harness, own] : by_harness) {
+    variant.harnesses.push_back(harness);
+    chunks.insert(chunks.end(), own.begin(), own.end());
+  }
+  if (chunks.empty()) return std::nullopt;
+  try {
+    const Build unoptimised = build.rebuild(variant);
+    parallel_for(chunks.size(), build.task().cores(),
+                 [&](size_t i) { replay_chunk(unoptimised, chunks[i]); });
+    return unoptimised;
+  } catch (const BuildError& error) {
+    build.task().log(std::string("grouping by the optimised build, as -O0 fails: ") + error.what());
+    return std::nullopt;
+  }
+}
+
+void blame_callers(CrashReport& report, const SourceIndex& index, Sources& sources) {
+  const Family family = class_of(report).family;
+  const bool is_given_pointer = family == Family::bounds || family == Family::null;
+  if (!is_given_pointer && report.kind != "abort" && report.kind != "exit") return;
+  Stack& frames = report.stack;
+  while (frames.size() > 1 && frames[0].code == Code::library && frames[1].code == Code::library &&
+         is_helper(frames[0], family, index, sources)) {
+    // An object that the helper itself made is its own to guard.
+    const bool owns_object = !report.allocated.empty() &&
+                             report.allocated.front().function == frames[0].function;
+    if (owns_object || (report.object && report.object->region == "global")) return;
+    frames.erase(frames.begin());
+  }
+}
+
+std::vector<Group> group_by_cause(std::vector<Crash>& crashes) {
+  std::vector<size_t> parents(crashes.size());
+  std::iota(parents.begin(), parents.end(), 0);
+  std::unordered_map<std::string, size_t> first_with;
+  for (size_t i = 0; i < crashes.size(); ++i) {
+    std::vector<std::string> keys = fault_keys(crashes[i].cause);
+    // Equal bytes are one crash even with no stack to say so.
+    keys.push_back(crashes[i].harness + " " + crashes[i].input.digest());
+    for (std::string& key : keys) {
+      const size_t other = root_of(parents, first_with.try_emplace(std::move(key), i).first->second);
+      const size_t own = root_of(parents, i);
+      parents[std::max(own, other)] = std::min(own, other);
+    }
+  }
+  std::map<size_t, Group> by_root;
+  for (size_t i = 0; i < crashes.size(); ++i) by_root[root_of(parents, i)].push_back(&crashes[i]);
+  std::vector<Group> groups;
+  for (auto& [root, group] : by_root) {
+    std::ranges::sort(group, {},
+                      [](const Crash* crash) { return std::pair(crash->input.size(), crash->record); });
+    groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+const Frame* place_of(const CrashReport& report) {
+  if (report.kind != "stack-overflow") return report.site();
+  std::map<std::tuple<std::string_view, int>, std::pair<int, const Frame*>> calls;
+  for (const Frame& frame : report.stack) {
+    if (frame.code == Code::runtime) continue;
+    auto& [count, sample] = calls[{frame.file, frame.line}];
+    ++count;
+    sample = &frame;
+  }
+  for (const auto& [place, call] : calls)
+    if (call.first > 2) return call.second;
+  return report.site();
+}
+
+}  // namespace crs::triage

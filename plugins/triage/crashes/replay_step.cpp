@@ -1,0 +1,152 @@
+// Finds the harness that each input crashes, and writes a verdict for it.
+#include <algorithm>
+#include <crs/toolkit/text.hpp>
+#include <crs/toolkit/toolchain.hpp>
+#include <functional>
+
+#include "crashes/screening.hpp"
+#include "steps.hpp"
+
+namespace crs::triage {
+namespace {
+
+constexpr uint32_t batch = 1024;
+/// Inputs of one batch that get a last try in a fresh process, at many times a fork's cost.
+constexpr size_t max_fresh = 32;
+
+struct Trial {
+  Artifact input;
+  std::string named_harness = {};  ///< By its label, when the build has that harness.
+  std::string harness = {};        ///< The one that `replay` comes from.
+  Replay replay = {};
+};
+
+bool passes(const Replay& replay) {
+  return replay.crashed() && replay.report.site() && !replay.report.is_exhaustion() &&
+         !is_harness_fault(replay.report);
+}
+
+/// An input may be clean on one harness, slow on a second and a real crash on a third.
+int weight(const Replay& replay) { return passes(replay) ? 3 : replay.crashed() ? 2 : replay.clean(); }
+
+/// libFuzzer, AFL++ and honggfuzz each name the inputs that they saw crash.
+bool was_seen_to_crash(const Artifact& input) {
+  const std::string name = fs::path(input.label("source")).filename();
+  return name.empty() || name.starts_with("crash") || name.starts_with("SIG") ||
+         contains(name, "sig:");
+}
+
+class Batch {
+ public:
+  Batch(const Task& task, const std::vector<Artifact>& inputs)
+      : task_(task), build_(task, task.input("build/1")) {
+    for (const Artifact& input : inputs) {
+      Trial& trial = trials_.emplace_back(Trial{input});
+      trial.replay.reason = "the build has no harness";
+      for (const Harness& harness : build_.harnesses())
+        if (harness.name == input.label("harness")) trial.named_harness = harness.name;
+    }
+  }
+
+  void replay() {
+    const auto is_clean = [](const Trial& trial) { return !trial.replay.crashed(); };
+    const auto screen = [&](Replayer& replayer, const Inputs& inputs) {
+      return checked_screen(task_, replayer, inputs);
+    };
+    // Fuzzers keep crashes in a folder that is named after the harness, so try that one first.
+    for (const bool is_hinted : {true, false}) {
+      try_harnesses(screen, [&](const Trial& trial, const std::string& harness) {
+        return !passes(trial.replay) && contains(trial.input.label("source"), harness) == is_hinted;
+      });
+    }
+    // Screening sees no leak, and a flaky crash needs more than one chance.
+    for (int64_t i = 0; i < integer_at(options_of(task_), "attempts"); ++i) {
+      try_harnesses([](Replayer& replayer, const Inputs& inputs) { return replayer.run_all(inputs); },
+                    [&](const Trial& trial, const std::string&) { return is_clean(trial); });
+    }
+    size_t fresh = 0;
+    try_harnesses(run_fresh, [&](const Trial& trial, const std::string&) {
+      return is_clean(trial) && was_seen_to_crash(trial.input) && ++fresh <= max_fresh;
+    });
+  }
+
+  const std::vector<Trial>& trials() const { return trials_; }
+
+ private:
+  using Inputs = std::vector<std::string_view>;
+  using Runner = std::function<std::vector<Replay>(Replayer&, const Inputs&)>;
+  using Filter = std::function<bool(const Trial&, const std::string& harness)>;
+
+  static std::vector<Replay> run_fresh(Replayer& replayer, const Inputs& inputs) {
+    std::vector<Replay> results;
+    for (const std::string_view input : inputs) results.push_back(replayer.run_fresh(input));
+    return results;
+  }
+
+  void try_harnesses(const Runner& run, const Filter& wants) {
+    for (const Harness& harness : build_.harnesses()) {
+      std::vector<Trial*> chosen;
+      Inputs inputs;
+      for (Trial& trial : trials_) {
+        const bool fits = trial.named_harness.empty() || trial.named_harness == harness.name;
+        if (!fits || !trial.input.label("error").empty() || !wants(trial, harness.name)) continue;
+        chosen.push_back(&trial);
+        inputs.push_back(trial.input.read());
+      }
+      if (chosen.empty()) continue;
+      Replayer replayer(build_, harness.name, replay_options(build_, harness.name));
+      std::vector<Replay> results = run(replayer, inputs);
+      for (size_t i = 0; i < chosen.size(); ++i) {
+        if (!chosen[i]->harness.empty() && weight(results[i]) <= weight(chosen[i]->replay)) continue;
+        chosen[i]->harness = harness.name;
+        chosen[i]->replay = std::move(results[i]);
+        chosen[i]->replay.output = tail(chosen[i]->replay.output, 2000);
+      }
+    }
+  }
+
+  const Task& task_;
+  Build build_;
+  std::vector<Trial> trials_;
+};
+
+json::object verdict_of(const Trial& trial) {
+  const Replay& replay = trial.replay;
+  if (const std::string error = trial.input.label("error"); !error.empty())
+    return {{"outcome", "could_not_run"}, {"passed", false}, {"reason", error}};
+  if (replay.clean()) return {{"outcome", "clean"}, {"passed", false}};
+  if (!replay.crashed())
+    return {{"outcome", "could_not_run"}, {"passed", false}, {"reason", replay.reason}};
+  json::object verdict = {{"outcome", "crashed"},
+                          {"passed", passes(replay)},
+                          {"harness", trial.harness},
+                          {"crash", crash_to_json(abridged(replay.report))}};
+  if (!replay.report.site()) verdict["output"] = replay.output;
+  return verdict;
+}
+
+void replay_batch(const Task& task) {
+  std::vector<Artifact> inputs = task.inputs("pov/1");
+  if (inputs.empty()) inputs = task.inputs("triage-input/1");
+  if (inputs.empty()) return;
+  Batch work(task, inputs);
+  work.replay();
+  for (const Trial& trial : work.trials())
+    task.emit("verdict/1", compact_json(verdict_of(trial)), {}, {{"pov", trial.input.id()}});
+  task.progress("replayed", inputs.size());
+}
+
+}  // namespace
+
+Step replay_step() {
+  return {.name = "replay",
+          .description = "Replays each input in the sandbox and reads the sanitizer's report.",
+          .consumes = {each("pov/1", batch).optional(), each("triage-input/1", batch).optional(),
+                       all("build/1")},
+          .produces = {"verdict/1"},
+          .timeout_seconds = 24 * 3600,
+          .prepare = declare_toolchain,
+          .run = replay_batch};
+}
+
+}  // namespace crs::triage

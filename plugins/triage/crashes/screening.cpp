@@ -1,0 +1,83 @@
+#include "crashes/screening.hpp"
+
+#include <algorithm>
+#include <crs/toolkit/text.hpp>
+#include <map>
+
+namespace crs::triage {
+namespace {
+
+constexpr size_t sample_one_in = 64;
+constexpr size_t kept_frames = 8;
+constexpr size_t kept_recursion = 64;
+
+bool is_library(const Frame& frame) { return frame.code == Code::library; }
+
+/// The innermost frames, and the outermost one of the library, which is its entry point.
+Stack shortened(const Stack& stack) {
+  Stack frames = folded(stack);
+  if (frames.size() <= kept_frames) return frames;
+  const auto entry = std::find_if(frames.rbegin(), frames.rend() - kept_frames, is_library);
+  Stack kept(frames.begin(), frames.begin() + kept_frames);
+  if (entry != frames.rend() - kept_frames) kept.push_back(*entry);
+  return kept;
+}
+
+bool turns_off_leaks(const Harness& harness) {
+  std::string settings = join(harness.fuzzer_flags, " ");
+  for (const auto& [name, value] : harness.environment) settings += " " + value;
+  return contains(settings, "detect_leaks=0");
+}
+
+}  // namespace
+
+ReplayOptions replay_options(const Build& build, const std::string& harness) {
+  const json::value options = options_of(build.task());
+  return {.leaks = flag_at(options, "leaks") && !turns_off_leaks(build.harness(harness)),
+          .seconds = number_at(options, "timeout")};
+}
+
+std::vector<Replay> checked_screen(const Task& task, Replayer& replayer,
+                                   const std::vector<std::string_view>& inputs) {
+  if (task.option("isolate") == "true") return replayer.run_all(inputs);
+  std::vector<Replay> results = replayer.screen(inputs);
+  std::map<std::string, size_t> seen;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    // Screening hands these to a fork anyway, and they are slow.
+    if (!results[i].crashed() || results[i].report.is_exhaustion()) continue;
+    if (seen[signature_of(results[i].report)]++ % sample_one_in != 0) continue;
+    const Replay alone = replayer.run(inputs[i]);
+    if (!alone.crashed() || fault_keys(alone.report) != fault_keys(results[i].report)) {
+      task.log("inputs affect one another in this harness, so each gets a fork");
+      return replayer.run_all(inputs);
+    }
+  }
+  return results;
+}
+
+std::string signature_of(const CrashReport& report) {
+  return report.kind + " " + report.access + " " + join(fault_keys(report), "\n");
+}
+
+CrashReport abridged(const CrashReport& report) {
+  CrashReport brief = report;
+  brief.text = std::string();
+  for (Stack* stack : {&brief.stack, &brief.allocated, &brief.freed, &brief.conflicting})
+    *stack = shortened(*stack);
+  if (report.kind == "stack-overflow") {
+    brief.stack = report.stack;
+    brief.stack.resize(std::min(brief.stack.size(), kept_recursion));
+  }
+  return brief;
+}
+
+bool is_harness_fault(const CrashReport& report) {
+  if (!report.site() || report.kind == "assertion-failure" || report.kind == "abort" ||
+      report.kind == "illegal-instruction")
+    return false;
+  for (const Stack* stack : {&report.stack, &report.allocated, &report.freed, &report.conflicting})
+    if (std::ranges::any_of(*stack, is_library)) return false;
+  return true;
+}
+
+}  // namespace crs::triage

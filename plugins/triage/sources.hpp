@@ -1,0 +1,49 @@
+// The target's files, as triage needs them. For one thread at a time.
+#pragma once
+
+#include <crs/toolkit/files.hpp>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace crs::triage {
+
+struct Resolved {
+  std::string path;     ///< In the target. Empty when there is none.
+  std::string problem;  ///< Why not.
+};
+
+class Sources {
+ public:
+  explicit Sources(fs::path root) : root_(std::move(root)) {}
+
+  const fs::path& root() const { return root_; }
+
+  /// The file that a path from any machine means: the one that shares its longest ending.
+  const Resolved& resolve(const std::string& path);
+
+  /// Empty for a file that the target lacks.
+  const std::vector<std::string_view>& lines(const std::string& file);
+  /// Without its indentation. Empty for a line that the file lacks.
+  std::string_view line(const std::string& file, int number);
+
+  /// Names a line by its text, and its place among equal lines of its function, so that the name
+  /// survives edits elsewhere.
+  std::string fingerprint(const std::string& file, int number);
+
+ private:
+  struct File {
+    std::string text;
+    std::vector<std::string_view> lines;
+  };
+
+  Resolved find(const std::string& path);
+
+  fs::path root_;
+  std::map<std::string, std::vector<std::string>> by_name_;
+  std::map<std::string, Resolved> resolved_;
+  std::map<std::string, File> files_;
+};
+
+}  // namespace crs::triage
