@@ -12,39 +12,39 @@ Backlog::Backlog(const Node& node, Row context, std::vector<TaskRecord> earlier)
   for (const InputInfo& input : node.inputs)
     if (input.mode == CRS_EACH) queues_.push_back({&input});
   for (size_t place = 0; place < earlier_.size(); ++place)
-    if (!earlier_[place].batch.empty())
-      earlier_by_input_.emplace(earlier_[place].batch.front(), place);
+    for (const Row input : earlier_[place].batch) earlier_by_input_.emplace(input, place);
+  arrivals_.resize(earlier_.size());
 }
 
-void Backlog::collect(const RowsByType& live, const Reuse& reuse) {
+void Backlog::collect(const RowsByType& live, bool complete, const Reuse& reuse) {
   if (std::exchange(whole_task_pending_, false)) {
     if (earlier_.empty())
       ready_.push_back({.context = context_});
     else
       take_over(earlier_.back(), reuse);
   }
-  for (Queue& queue : queues_)
-    if (const auto rows = live.find(queue.input->type);
-        rows != live.end() && rows->second.size() > queue.seen)
-      collect(queue, rows->second, reuse);
+  for (Queue& queue : queues_) {
+    if (const auto rows = live.find(queue.input->type); rows != live.end())
+      while (queue.seen < rows->second.size()) admit(queue, rows->second[queue.seen++], reuse);
+    if (!complete) continue;
+    queue.waiting.insert(queue.waiting.end(), queue.held.begin(), queue.held.end());
+    queue.held.clear();
+  }
 }
 
-void Backlog::collect(Queue& queue, const std::vector<Row>& arrived, const Reuse& reuse) {
-  const std::vector<Row> fresh(arrived.begin() + static_cast<ptrdiff_t>(queue.seen), arrived.end());
-  queue.seen = arrived.size();
-  std::unordered_set<Row> free(fresh.begin(), fresh.end());
-  for (const Row row : fresh) {
-    for (auto [match, end] = earlier_by_input_.equal_range(row); match != end; ++match) {
-      TaskRecord& task = earlier_[match->second];
-      if (!std::ranges::all_of(task.batch, [&](Row input) { return free.contains(input); }))
-        continue;
-      for (const Row input : task.batch) free.erase(input);
-      take_over(task, reuse);
-      break;
-    }
+void Backlog::admit(Queue& queue, Row row, const Reuse& reuse) {
+  auto [match, end] = earlier_by_input_.equal_range(row);
+  if (match == end) return queue.waiting.push_back(row);
+  queue.held.insert(row);
+  for (; match != end; ++match) {
+    TaskRecord& task = earlier_[match->second];
+    // Batches of different runs may overlap, so some of this one may be spoken for.
+    if (++arrivals_[match->second] < task.batch.size() ||
+        !std::ranges::all_of(task.batch, [&](Row input) { return queue.held.contains(input); }))
+      continue;
+    for (const Row input : task.batch) queue.held.erase(input);
+    return take_over(task, reuse);
   }
-  for (const Row row : fresh)
-    if (free.contains(row)) queue.waiting.push_back(row);
 }
 
 void Backlog::take_over(TaskRecord& task, const Reuse& reuse) {

@@ -20,8 +20,9 @@ class Backlog {
 
   Backlog(const Node& node, Row context, std::vector<TaskRecord> earlier);
 
-  /// Takes in what has arrived since the last call.
-  void collect(const RowsByType& live, const Reuse& reuse);
+  /// Takes in what has arrived since the last call. Part of an earlier batch waits for the rest of
+  /// it, until `complete` says that no more will come.
+  void collect(const RowsByType& live, bool complete, const Reuse& reuse);
 
   bool empty() const;
   /// The next task. What is waiting is shared out evenly among `free_slots` tasks.
@@ -33,9 +34,10 @@ class Backlog {
     const InputInfo* input;
     size_t seen = 0;
     std::deque<Row> waiting = {};
+    std::set<Row> held = {};
   };
 
-  void collect(Queue& queue, const std::vector<Row>& arrived, const Reuse& reuse);
+  void admit(Queue& queue, Row row, const Reuse& reuse);
   void take_over(TaskRecord& task, const Reuse& reuse);
 
   Row context_;
@@ -43,6 +45,7 @@ class Backlog {
   std::deque<TaskRecord> ready_;
   std::vector<TaskRecord> earlier_;
   std::unordered_multimap<Row, size_t> earlier_by_input_;
+  std::vector<size_t> arrivals_;  ///< How much of each earlier batch has come.
   bool whole_task_pending_;
 };
 

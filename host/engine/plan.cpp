@@ -101,15 +101,14 @@ void Plan::wind_up() {
 void Plan::advance(StepRun& step) {
   if (step.state == StepRun::kWaiting && whole_inputs_complete(step)) open(step);
   if (step.state != StepRun::kOpen) return;
-  step.backlog->collect(standing_.live, [&](TaskRecord& task) { return reuse(step, task); });
-  if (stopped_ && !step.node->step->has(CRS_STEP_SUMMARY) && !step.backlog->empty()) {
-    step.interrupted = true;
-    return close(step);
+  const bool complete = std::ranges::all_of(step.node->upstream,
+                                            [&](size_t place) { return steps_[place].closed(); });
+  step.backlog->collect(standing_.live, complete,
+                        [&](TaskRecord& task) { return reuse(step, task); });
+  if (stopped_ && !step.node->step->has(CRS_STEP_SUMMARY)) {
+    for (; !step.backlog->empty(); step.backlog->take(1)) step.interrupted = true;
   }
-  if (step.running == 0 && step.backlog->empty() &&
-      std::ranges::all_of(step.node->upstream,
-                          [&](size_t place) { return steps_[place].closed(); }))
-    close(step);
+  if (complete && step.running == 0 && step.backlog->empty()) close(step);
 }
 
 bool Plan::whole_inputs_complete(const StepRun& step) const {

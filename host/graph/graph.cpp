@@ -136,13 +136,15 @@ class Wiring {
 
   /// Steps that wait for everything go first, so that those that stream everything see them too.
   void connect_wildcards(uint32_t mode) {
+    std::set<std::string> types = given_;
+    for (const Node& node : nodes_)
+      types.insert(node.step->produces.begin(), node.step->produces.end());
     for (size_t place = 0; place < nodes_.size(); ++place) {
       const InputInfo* any = nodes_[place].step->input(CRS_ANY_TYPE);
       if (!any || any->mode != mode) continue;
       const std::vector<Node> later = downstream_of(place);
-      for (const auto& [type, info] : registry_.types())
-        if ((given_.contains(type) || any_makes(nodes_, type)) && !any_makes(later, type) &&
-            !nodes_[place].step->input(type))
+      for (const std::string& type : types)
+        if (!any_makes(later, type) && !nodes_[place].step->input(type))
           connect(nodes_[place], {type, mode, any->batch, true});
     }
   }

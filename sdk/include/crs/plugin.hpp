@@ -146,8 +146,8 @@ class Descriptor {
 
 /// Defines crs_entry from a crs::Plugin. The descriptor is never destroyed, because a plugin's
 /// threads may outlive static destructors.
-#define CRS_PLUGIN(...)                                                                          \
-  extern "C" const crs_plugin_t* crs_entry(void) {                                               \
-    static const auto* const descriptor = new crs::detail::Descriptor(crs::Plugin(__VA_ARGS__)); \
-    return descriptor->get();                                                                    \
+#define CRS_PLUGIN(...)                                                                        \
+  extern "C" const crs_plugin_t* crs_entry(void) {                                             \
+    static const auto* const crs_self = new crs::detail::Descriptor(crs::Plugin(__VA_ARGS__)); \
+    return crs_self->get();                                                                    \
   }
