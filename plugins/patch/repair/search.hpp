@@ -1,0 +1,43 @@
+// The search for one fault's fix, from its crashing input to a diff that has climbed the ladder.
+#pragma once
+
+#include <crs/toolkit/json.hpp>
+#include <optional>
+#include <string>
+
+#include "ladder/ladder.hpp"
+#include "repair/evidence.hpp"
+
+namespace crs::repair {
+
+struct Fix {
+  std::string diff;
+  Changes changes;
+  std::string kind;
+  std::string explanation;
+  json::array siblings;
+};
+
+/// What was tried, as in repair-report/1. Several searches may add to one.
+struct Analysis {
+  std::vector<std::string> summary;
+  json::array suspects;
+  json::array rejected;
+  size_t candidates = 0;
+  size_t compiled = 0;
+  size_t stopped_the_crash = 0;
+};
+
+struct Fault {
+  std::string harness;
+  CrashReport crash;  ///< Of the first member.
+  Given inputs;
+  /// The members as the ladder takes them, in the same order.
+  std::vector<Sample> members;
+};
+
+/// Reads the options `repair_edits` and `repair_climbs`.
+std::optional<Fix> search_for_fix(const Build& build, const Fault& fault, Ladder& ladder,
+                                  Analysis& analysis);
+
+}  // namespace crs::repair

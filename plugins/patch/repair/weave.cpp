@@ -1,0 +1,123 @@
+#include "repair/weave.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <crs/toolkit/text.hpp>
+
+namespace crs::repair {
+namespace {
+
+constexpr std::string_view kDeclarations = R"(#ifdef __cplusplus
+extern "C" {
+#endif
+int crs_edit(int);
+void crs_visit(int);
+int crs_probe(int);
+int crs_term(int);
+void crs_value(long long);
+int crs_outcome(int, int);
+#ifdef __cplusplus
+}
+#endif
+#line 1
+)";
+
+}  // namespace
+
+void Weave::add(Wrap wrap) {
+  // In this order a wrap comes before those inside it. An empty one belongs to the code before.
+  const size_t rank = wrap.span.begin == wrap.span.end ? 0 : ~wrap.span.end;
+  const auto key = std::tuple(wrap.file->path, wrap.span.begin, rank, wrap.layer);
+  if (const auto known = wraps_.find(key); known != wraps_.end())
+    known->second.pieces.insert(known->second.pieces.end(), wrap.pieces.begin(), wrap.pieces.end());
+  else
+    wraps_.emplace(key, std::move(wrap));
+}
+
+Changes Weave::render() {
+  placed_.clear();
+  std::map<const SourceFile*, std::vector<const Wrap*>> by_file;
+  for (const auto& [key, wrap] : wraps_)
+    if (std::any_of(wrap.pieces.begin(), wrap.pieces.end(),
+                    [&](const Piece& piece) { return !is_dropped(piece.number); }))
+      by_file[wrap.file].push_back(&wrap);
+  Changes changes;
+  for (const auto& [file, wraps] : by_file) changes[file->path] = render(*file, wraps);
+  return changes;
+}
+
+std::string Weave::render(const SourceFile& file, const std::vector<const Wrap*>& wraps) {
+  std::string text(kDeclarations);
+  size_t copied = file.text.size() - without_bom(file.text).size();
+  size_t line_start = text.size();
+  const auto copy_to = [&](size_t offset) {
+    const std::string_view part = file.at({copied, std::max(copied, offset)});
+    if (const size_t newline = part.rfind('\n'); newline != std::string_view::npos)
+      line_start = text.size() + newline + 1;
+    text += part;
+    copied += part.size();
+  };
+  std::vector<const Wrap*> unclosed;
+  const auto close_up_to = [&](size_t offset) {
+    for (; !unclosed.empty() && unclosed.back()->span.end <= offset; unclosed.pop_back()) {
+      copy_to(unclosed.back()->span.end);
+      text += unclosed.back()->close;
+    }
+  };
+  for (const Wrap* wrap : wraps) {
+    close_up_to(wrap->span.begin);
+    copy_to(wrap->span.begin);
+    text += wrap->open;
+    for (const Piece& piece : wrap->pieces) {
+      if (is_dropped(piece.number)) continue;
+      const size_t column = text.size() - line_start + 1;
+      placed_.push_back(
+          {wrap, file.line_of(copied), {column, column + piece.text.size()}, piece.number});
+      text += piece.text;
+    }
+    text += wrap->middle;
+    unclosed.push_back(wrap);
+  }
+  close_up_to(file.text.size());
+  copy_to(file.text.size());
+  return text;
+}
+
+bool Weave::drop_errors(std::string_view log) {
+  static const RE2 kError(R"(([^/]+):(\d+):(\d+): (?:fatal )?error:)");
+  const size_t before = dropped_.size();
+  std::set<int> suspects;
+  for (const std::string_view message : lines_of(log)) {
+    std::string name;
+    int line = 0;
+    size_t column = 0;
+    if (!RE2::PartialMatch({message.data(), message.size()}, kError, &name, &line, &column))
+      continue;
+    const Placed* nearest = nullptr;
+    for (const Placed& piece : placed_)
+      if (std::pair(piece.line, piece.columns.begin) <= std::pair(line, column) &&
+          piece.wrap->file->path.ends_with(name))
+        nearest = &piece;
+    if (!nearest) continue;
+    if (nearest->line == line && nearest->columns.holds(column)) dropped_.insert(nearest->number);
+    for (const Piece& piece : nearest->wrap->pieces) suspects.insert(piece.number);
+  }
+  // An error outside the pieces usually follows from one in them. If not, it is the wrap's doing.
+  if (dropped_.size() == before) dropped_.merge(suspects);
+  return dropped_.size() > before;
+}
+
+Build Weave::compile(const Build& base) {
+  constexpr int kAttempts = 10;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return base.rebuild({.changes = render()});
+    } catch (const BuildError& error) {
+      base.task().debug("some edits do not compile:\n" + head(error.log, 1500));
+      if (attempt == kAttempts || !drop_errors(error.log)) throw;
+    }
+  }
+}
+
+}  // namespace crs::repair
