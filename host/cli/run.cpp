@@ -38,6 +38,13 @@ Types types_in(const Assembly& assembly) {
   return types;
 }
 
+std::vector<std::string> step_names(const Graph& graph) {
+  std::vector<std::string> names;
+  for (const Node& node : graph.nodes) names.push_back(node.name);
+  for (const DroppedStep& step : graph.dropped) names.push_back(step.name);
+  return names;
+}
+
 /// A run, from the moment that it has its results folder.
 class Run : Display {
  public:
@@ -68,6 +75,7 @@ class Run : Display {
   int perform(const json::value& inherited) {
     event({{"event", "started"}, {"results", store_.results().string()}, {"run", record_.run}});
     tell_of_refused_plugins();
+    model_.check_steps(step_names(assembly_.graph));
     for (TargetResults& target : record_.targets) {
       take_inputs(target, inherited);
       engine_.add({target.name, target.origin, target.given});

@@ -42,6 +42,15 @@ std::string next_command(const json::value& summary, const json::array& records,
   return {};
 }
 
+void drop_empty_columns(Summary& summary) {
+  for (size_t i = summary.headings.size(); i-- > 0;) {
+    if (std::ranges::any_of(summary.rows, [&](const auto& row) { return !row[i].empty(); }))
+      continue;
+    summary.headings.erase(summary.headings.begin() + static_cast<ptrdiff_t>(i));
+    for (auto& row : summary.rows) row.erase(row.begin() + static_cast<ptrdiff_t>(i));
+  }
+}
+
 Summary summarise(Store& store, const TargetResults& target, const TypeInfo& type,
                   const fs::path& results) {
   const json::value& wanted = member(type.view(), "summary");
@@ -56,6 +65,7 @@ Summary summarise(Store& store, const TargetResults& target, const TypeInfo& typ
     for (const json::value& column : columns)
       row.push_back(cell_text(value_at(record, text_at(column, "at"))));
   }
+  drop_empty_columns(summary);
   const fs::path folder = target.folder.empty() ? results : results / target.folder;
   summary.next = next_command(wanted, records, {{"results", folder}, {"target", target.origin}});
   return summary;

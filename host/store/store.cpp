@@ -76,6 +76,9 @@ Store::Store(const fs::path& results, Access access)
   std::error_code ignored;  // What a killed run left is in nobody's way.
   fs::remove_all(folder_ / "tmp", ignored);
   for (const char* part : {"blobs", "tmp", "logs", "cache"}) fs::create_directories(folder_ / part);
+  // A target's code writes below these, and what it leaves there is not for other users to run.
+  for (const char* part : {"tmp", "cache"})
+    fs::permissions(folder_ / part, fs::perms::owner_all, ignored);
 }
 
 bool Store::exists(const fs::path& results) {
