@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <crs/toolkit/diff.hpp>
 #include <crs/toolkit/fuzz.hpp>
 #include <crs/toolkit/json.hpp>
@@ -171,7 +170,7 @@ class Search {
                       {"restarts", result.restarts},
                       {"problem", valid_utf8(result.problem)}});
     ++subject.turns;
-    elapsed_ = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+    elapsed_ += result.seconds;
     return result;
   }
 
@@ -207,8 +206,7 @@ class Search {
   const Task& task_;
   const json::value shard_;
   const Build build_;
-  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  double elapsed_ = 0;
+  double elapsed_ = 0;  ///< In fuzzing. Linking is not the search's time.
   std::vector<Subject> subjects_;
   size_t focus_turns_ = 0;
   std::set<std::string> povs_;
