@@ -1,0 +1,10 @@
+// The prepare phase. OSS-CRS runs it in a CRS's folder, two levels below the repository's top.
+group "default" {
+  targets = ["crs"]
+}
+
+target "crs" {
+  context    = "../.."
+  dockerfile = "oss-crs/images/crs.Dockerfile"
+  tags       = ["crs-files:1.0.0"]
+}
