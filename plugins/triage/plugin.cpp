@@ -2,6 +2,7 @@
 #include <crs/plugin.hpp>
 #include <crs/toolkit/embedded.hpp>
 
+#include "agents/steps.hpp"
 #include "steps.hpp"
 
 namespace {
@@ -51,9 +52,11 @@ CRS_PLUGIN({
     .version = CRS_VERSION,
     .role = "triage",
     .description = "Replays crashes, reads findings, and groups and ranks them by root cause.",
-    .options = kOptions,
-    .types = crs::standard_types({"baseline", "finding", "minimised-pov", "pov", "triage",
-                                  "triage-draft", "triage-input", "triage-opinion", "verdict"}),
+    .options = crs::with_triage_agent_options(kOptions),
+    .types = crs::standard_types({"baseline", "examination", "finding", "minimised-pov", "pov",
+                                  "triage", "triage-draft", "triage-input", "triage-opinion",
+                                  "verdict"}),
     .steps = {crs::triage::extract_step(), crs::triage::replay_step(), crs::triage::group_step(),
+              crs::grade_step(), crs::duplicates_step(), crs::vote_step(), crs::impact_step(),
               crs::triage::conclude_step()},
 })

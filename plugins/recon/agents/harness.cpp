@@ -97,7 +97,7 @@ void write_harness(const AgentSource& source, const Build& build, const AgentAre
 
 void write_harnesses(const Task& task) {
   const Build build(task, task.input("compilation/1"));
-  const std::string wanted = task.option("harnesses");
+  const std::string wanted = task.option("generate");
   if (wanted == "never" || (wanted != "always" && !build.harnesses().empty())) return;
   const AgentSource source(task);
   std::vector<AgentArea> areas = agent_areas(task);
