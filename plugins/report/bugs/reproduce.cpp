@@ -20,6 +20,16 @@ std::string shell_words(const std::vector<std::string>& words) {
   return join(quoted, " ");
 }
 
+/// The last value of each option, without those that name this machine's files.
+std::string portable_options(std::string_view options) {
+  std::map<std::string_view, std::string_view> by_name;
+  for (const std::string_view option : split(options, ':'))
+    if (!contains(option, "_path=")) by_name[option.substr(0, option.find('='))] = option;
+  std::vector<std::string> kept;
+  for (const auto& entry : by_name) kept.emplace_back(entry.second);
+  return join(kept, ":");
+}
+
 /// The sanitizers' options as crs replays with them. Leaks count only for a bug that is one:
 /// otherwise any leak would make a fixed tree look unfixed.
 std::string command_for(const Build& build, const Harness& harness, bool is_leak) {
@@ -29,10 +39,7 @@ std::string command_for(const Build& build, const Harness& harness, bool is_leak
   for (const char* name : kSanitizerVariables) {
     const auto options = command.environment.find(name);
     if (options == command.environment.end()) continue;
-    std::vector<std::string> portable;
-    for (const std::string_view option : split(options->second, ':'))
-      if (!contains(option, "_path=")) portable.emplace_back(option);
-    text += fmt::format("      {}={} \\\n", name, shell_quote(join(portable, ":")));
+    text += fmt::format("      {}={} \\\n", name, shell_quote(portable_options(options->second)));
   }
   std::vector<std::string> flags{"-timeout=25", "-rss_limit_mb=2560"};
   for (const std::string& flag : harness.fuzzer_flags)

@@ -117,7 +117,8 @@ void add_baseline(Document& document, const json::value& baseline) {
   document.block("## Against the baseline");
   document.block(
       fmt::format("{} new, {} known.", integer_at(baseline, "new"), integer_at(baseline, "known")));
-  for (const auto& [name, title] : {std::pair{"fixed", "Fixed"}, {"not_checked", "Not checked"}})
+  for (const auto& [name, title] :
+       {std::pair{"fixed", "Fixed"}, {"open", "Still crashes"}, {"not_checked", "Not checked"}})
     document.table({title, "Place"}, array_at(baseline, name), [](const json::value& bug) {
       return Row{cell(bug, "title"), markdown_text(place_of(bug))};
     });

@@ -172,7 +172,8 @@ json::object page_data(const Task& task, const Results& results, const Surroundi
                     {"counts", counts_of(results)},
                     {"baseline", member(results.triage, "baseline")},
                     {"coverage", around.coverage}};
-  for (const char* list : {"fixed", "not_checked"}) shorten(data["baseline"], list, kMostRows);
+  for (const char* list : {"fixed", "open", "not_checked"})
+    shorten(data["baseline"], list, kMostRows);
   for (const char* list : {"never_reached", "entry_points"})
     shorten(data["coverage"], list, kMostRows);
   data["bugs"] = shown_bugs(task, results, excerpts);

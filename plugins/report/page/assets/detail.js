@@ -10,6 +10,10 @@ function statusBadge(status) {
   return badge(status, status === "patch verified" ? "good" : status === "patch failed" ? "bad" : "plain");
 }
 
+function baselineBadge(bug) {
+  return badge(bug.baseline, bug.baseline === "new" && "medium");
+}
+
 function tierRow({name, state, summary, evidence}) {
   const [mark, tone] = TIER_MARKS[state] || ["–", "plain"];
   return tag("li",
@@ -82,7 +86,7 @@ function detailView(bug) {
   const finding = bug.finding;
   return [
     tag("p.badges", tag("strong", bug.name), severityBadge(bug), statusBadge(bug.status),
-        bug.proof === "reproduced" && badge("reproduced"), badge(bug.baseline, bug.baseline === "new" && "medium")),
+        bug.proof !== "none" && bug.proof !== bug.status && badge(bug.proof), baselineBadge(bug)),
     tag("h2", bug.title),
     bug.proof === "none" && tag("p.notice", "No input shows this, so it is neither confirmed nor refuted."),
     crashFacts(bug),

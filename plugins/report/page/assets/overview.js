@@ -12,10 +12,15 @@ function meter(share) {
       `${percent(share)}% `, tag("span.quiet", `${number(share.reached)} of ${number(share.total)}`));
 }
 
+function failedSteps() {
+  return data.run.steps.filter((step) => list(step.failures).length > 0);
+}
+
 function headline() {
   const {proven, unproven, verified} = data.counts;
   if (!data.triaged) return "The run ended before triage";
-  if (proven === 0) return unproven > 0 ? `No proven bug, ${counted(unproven, "unproven finding")}` : "No bug was found";
+  if (proven === 0 && unproven > 0) return `No proven bug, ${counted(unproven, "unproven finding")}`;
+  if (proven === 0) return data.run.stopped || failedSteps().length > 0 ? "The run is incomplete" : "No bug was found";
   if (!data.patching) return counted(proven, "bug");
   return `${counted(proven, "bug")}, ${verified > 0 ? number(verified) : "none"} with a verified patch`;
 }
@@ -28,7 +33,7 @@ function funnel() {
   return tag("ol.funnel",
       coverage?.executions > 0 && stage(coverage.executions, "Executions", `${percent(coverage.edges)}% of edges reached`, ""),
       stage(inputs, "Inputs", `${counted(duplicates, "duplicate")}, ${number(aside)} set aside`, ""),
-      stage(proven, "Bugs", `and ${counted(unproven, "unproven finding")}`, proven > 0 ? "bad" : ""),
+      stage(proven, "Bugs", unproven > 0 ? `and ${counted(unproven, "unproven finding")}` : "by root cause", proven > 0 ? "bad" : ""),
       data.patching && stage(verified, "Verified patches", `${number(proven - verified)} left to fix`, verified > 0 ? "good" : ""));
 }
 
@@ -83,10 +88,9 @@ function notExamined() {
 }
 
 function problems() {
-  const failed = data.run.steps.filter((step) => list(step.failures).length > 0);
   return [
     data.run.stopped && tag("p.notice", "The run was stopped, so these results are partial. The same command resumes it."),
-    failed.map((step) => tag("div.notice.bad", tag("strong", `${step.name} failed, so these results are partial.`),
+    failedSteps().map((step) => tag("div.notice.bad", tag("strong", `${step.name} failed, so these results are partial.`),
                              verbatim(step.failures[0]))),
   ];
 }
@@ -94,9 +98,16 @@ function problems() {
 function topBugs() {
   const rows = data.bugs.slice(0, TOP_BUGS).map((bug) => [
     tag("a", {href: bugLink(bug)}, bug.name), severityBadge(bug), bug.kind, tag("code", prose(bug.finding.function)),
-    tag("code", bug.place), [statusBadge(bug.status), " ", badge(bug.baseline, bug.baseline === "new" && "medium")]]);
+    tag("code", bug.place), [statusBadge(bug.status), " ", baselineBadge(bug)]]);
   return [table(["Bug", "Severity", "Kind", "Function", "Place", "Status"], rows),
           data.counts.listed > TOP_BUGS && tag("p", tag("a", {href: "#bugs"}, `All ${number(data.counts.listed)}`))];
+}
+
+function baselineView(baseline) {
+  const fates = [["fixed", "good"], ["open", "bad"], ["not_checked", "plain"]];
+  const rows = fates.flatMap(([fate, tone]) => list(baseline[fate]).map((bug) =>
+    [badge(words(fate).toLowerCase(), tone), prose(bug.title), prose(bug.reason)]));
+  return [tag("p", `${baseline.new ?? 0} new, ${baseline.known ?? 0} known.`), table(["Now", "Earlier bug", "Why"], rows)];
 }
 
 function card(title, ...children) {
@@ -116,7 +127,7 @@ function overview() {
       card("Most important", topBugs()),
       tag("div.pair", card("Edges covered over time", data.coverage && coverageChart(data.coverage)),
           card("Not examined", notExamined())),
-      card("Against the baseline", outline(data.baseline)),
+      card("Against the baseline", data.baseline && baselineView(data.baseline)),
       card("Further patches", further),
       card("Set aside", aside.length > 0 && fold(`${counted(data.counts.set_aside, "input")}, with the reason for each`,
           table(["Input", "Reason"], aside), remainder(data.counts.set_aside - aside.length, "TRIAGE.json"))));
