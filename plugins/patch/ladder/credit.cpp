@@ -1,0 +1,83 @@
+// What a patch that passed has fixed. It comes last, since the re-attack may find again a second
+// bug whose known inputs the patch only happened to turn away.
+#include <algorithm>
+
+#include "ladder/trial.hpp"
+
+namespace crs {
+namespace {
+
+constexpr int kMinimalLines = 8;
+
+/// The crashes that some input no longer has, and that nothing was found to have with the patch.
+std::set<size_t> closed_crashes(Trial& trial) {
+  Baseline& baseline = trial.baseline;
+  std::set<size_t> closed;
+  for (size_t index = 0; index < baseline.members.size(); ++index)
+    if (trial.after[index].clean()) closed.insert(baseline.members[index].crash);
+  std::erase_if(closed, [&](size_t crash) {
+    return !trial.own.contains(crash) && std::ranges::any_of(trial.surviving, [&](const auto& other) {
+      return baseline.faults.related(baseline.crashes[crash], other.second);
+    });
+  });
+  return closed;
+}
+
+/// One change with one new condition cannot be two fixes in one diff.
+bool is_minimal(const Trial& trial, const std::set<size_t>& closed) {
+  const bool only_own = std::ranges::includes(trial.own, closed);
+  return only_own || (trial.edit.old_ranges(0).size() == 1 && trial.edit.new_conditions() <= 1 &&
+                      trial.edit.line_count() <= kMinimalLines);
+}
+
+std::string other_finding_with(Trial& trial, const CrashReport& crash) {
+  Baseline& baseline = trial.baseline;
+  std::set<size_t> looked_at;
+  for (const Member& member : baseline.members)
+    if (std::ranges::count(trial.climb.findings, member.finding) == 0 &&
+        looked_at.insert(member.crash).second &&
+        baseline.faults.same(baseline.crashes[member.crash], crash))
+      return member.finding;
+  return {};
+}
+
+void split_off(Trial& trial, const Member& member, const CrashReport& crash) {
+  Faults& faults = trial.baseline.faults;
+  const bool moved = !faults.same(trial.baseline.crashes[member.crash], crash);
+  std::vector<SplitOff>& parts = trial.climb.split_off;
+  auto part = std::ranges::find_if(parts, [&](const SplitOff& one) {
+    return one.moved == moved && faults.related(one.crash, crash);
+  });
+  if (part == parts.end()) {
+    const Replay full = trial.replay(member.sample.harness, member.sample.bytes);
+    part = parts.insert(part, {{}, full.crashed() ? full.report : crash,
+                               other_finding_with(trial, crash), moved});
+  }
+  part->inputs.push_back(member.sample.artifact);
+}
+
+}  // namespace
+
+void credit(Trial& trial) {
+  const std::vector<Member>& members = trial.baseline.members;
+  Climb& climb = trial.climb;
+  const std::set<size_t> closed = closed_crashes(trial);
+  climb.is_minimal = is_minimal(trial, closed);
+  for (size_t index = 0; index < members.size(); ++index) {
+    const Member& member = members[index];
+    if (!trial.after[index].clean() || !closed.contains(member.crash)) continue;
+    if (!member.sample.artifact.empty()) climb.silenced.push_back(member.sample.artifact);
+    if (!member.finding.empty() && std::ranges::count(climb.findings, member.finding) == 0)
+      climb.findings.push_back(member.finding);
+  }
+  for (size_t index = 0; index < members.size(); ++index)
+    if (trial.after[index].crashed() && !members[index].sample.artifact.empty() &&
+        std::ranges::count(climb.findings, members[index].finding) > 0)
+      split_off(trial, members[index], trial.after[index].report);
+  // Inputs that show a fault without the patch come first: they make the better example of it.
+  std::ranges::sort(climb.split_off, {}, [](const SplitOff& part) {
+    return std::pair(part.moved, part.inputs.front());
+  });
+}
+
+}  // namespace crs
