@@ -33,8 +33,11 @@ std::string threat_model(const std::string& status, const std::string& depriorit
   return "# Threat Model: codec\n\n## 4. Threats\n\n"
          "|id|threat|actor|surface|asset|impact|likelihood|status|controls|evidence|\n"
          "|-|-|-|-|-|-|-|-|-|-|\n"
-         "|T1|Memory corruption|remote_unauth|codec_parse|process|high|likely|" + status + "|||\n\n"
-         "## 5. Deprioritized\n\n|threat|reason|\n|-|-|\n|" + deprioritized + "|not shipped|\n";
+         "|T1|Memory corruption|remote_unauth|codec_parse|process|high|likely|" +
+         status +
+         "|||\n\n"
+         "## 5. Deprioritized\n\n|threat|reason|\n|-|-|\n|" +
+         deprioritized + "|not shipped|\n";
 }
 
 void write_target(const Workspace& work) {
@@ -43,7 +46,9 @@ void write_target(const Workspace& work) {
   work.write("target/a/util.c", "int a;\n");
   work.write("target/b/util.c", "int b;\n");
   work.write("claims.json", claims);
-  work.write("given.json", R"({"plugins": ["recon", "triage"], "given": ["pov", "finding", "compilation", "build"]})");
+  work.write(
+      "given.json",
+      R"({"plugins": ["recon", "triage"], "given": ["finding"], "without": ["compilation", "build"]})");
 }
 
 }  // namespace
@@ -56,7 +61,8 @@ TEST_CASE("every claim is kept, located, merged and routed") {
                      "git -c user.name=Author -c user.email=author@example.org commit -qm start")
               .status == 0);
   work.write("target/.github/CODEOWNERS", "/b/ @b-team\n");
-  const TriageRun run(work, "out", {"--input", "finding=claims.json", "--input", "finding=broken.json"},
+  const TriageRun run(work, "out",
+                      {"--input", "finding=claims.json", "--input", "finding=broken.json"},
                       "./given.json");
 
   CHECK(run.findings().size() == 9);
@@ -82,14 +88,16 @@ TEST_CASE("every claim is kept, located, merged and routed") {
 }
 
 TEST_CASE("an accepted or deprioritised threat lowers its findings") {
-  const auto [status, deprioritized, severity] = GENERATE(table<std::string, std::string, std::string>(
-      {{"unmitigated", "Overflows in `other_parser`", "MEDIUM"},
-       {"Risk accepted", "Timing side channels", "LOW"},
-       {"unmitigated", "Buffer overflows in src/", "LOW"}}));
+  const auto [status, deprioritized, severity] =
+      GENERATE(table<std::string, std::string, std::string>(
+          {{"unmitigated", "Overflows in `other_parser`", "MEDIUM"},
+           {"Risk accepted", "Timing side channels", "LOW"},
+           {"unmitigated", "Buffer overflows in src/", "LOW"}}));
   const Workspace work;
   write_target(work);
   work.write("model.md", threat_model(status, deprioritized));
-  const TriageRun run(work, "out", {"--input", "finding=claims.json", "--input", "threat-model=model.md"},
+  const TriageRun run(work, "out",
+                      {"--input", "finding=claims.json", "--input", "threat-model=model.md"},
                       "./given.json");
   CHECK(run.of("#1", "severity") == severity);
   CHECK(run.of("#1", "threat_match") == "T1: Memory corruption");

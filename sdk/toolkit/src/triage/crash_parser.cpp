@@ -80,7 +80,8 @@ std::string headline_kind(std::string_view message) {
 
 /// Without addresses and process ids, which differ from run to run.
 std::string steady(std::string_view message) {
-  static const RE2 noise(R"((?: on (?:unknown )?address| at pc| \(pc | \(pid=| on 0x|: memory ranges).*)");
+  static const RE2 noise(
+      R"((?: on (?:unknown )?address| at pc| \(pc | \(pid=| on 0x|: memory ranges).*)");
   static const RE2 address("0x[0-9a-f]{6,}");
   std::string text = valid_utf8(trim(message.substr(0, max_message)));
   RE2::Replace(&text, noise, "");
@@ -179,7 +180,7 @@ class Parser {
   }
 
   bool read_undefined(std::string_view line) {
-    static const RE2 pattern(R"((\S+):(\d+):(?:(\d+):)? runtime error: (.+))");
+    static const RE2 pattern(R"((?:^|\s)(/[^:]*|\S+?):(\d+):(?:(\d+):)? runtime error: (.+))");
     if (!contains(line, "runtime error: ")) return false;
     Frame place;
     std::string column, message;
@@ -194,7 +195,8 @@ class Parser {
   }
 
   bool read_assertion(std::string_view line) {
-    static const RE2 pattern(R"(([^\s:]+):(\d+): (.*?):? ?(Assertion [`'].*' failed))");
+    static const RE2 pattern(
+        R"((?:^|\s)(/[^:]*|[^\s:]+):(\d+): (.*?):? ?(Assertion [`'].*' failed))");
     if (!contains(line, "Assertion ")) return false;
     Frame place;
     std::string message;
