@@ -1,5 +1,7 @@
 #include "repair/screen.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -24,7 +26,7 @@ double share(size_t part, size_t whole) {
 
 Screen::Screen(const Build& build, const std::string& harness, const Candidates& candidates,
                const Evidence& evidence, std::vector<const std::string*> clean, double seconds)
-    : evidence_(evidence), clean_(std::move(clean)) {
+    : task_(build.task()), evidence_(evidence), clean_(std::move(clean)) {
   Weave weave;
   for (const Candidate& candidate : candidates) {
     waiting_.push_back({&candidate, static_cast<int>(waiting_.size()) + 1});
@@ -93,6 +95,10 @@ void Screen::judge_more() {
     finalist.cost = finalist.candidate->cost + 0.3 * finalist.candidate->doubt;
     judge_crashes(finalist, runs[2 * i]);
     if (finalist.objection.empty()) judge_clean_runs(finalist, runs[2 * i + 1]);
+    task_.debug(fmt::format("cost {:.1f} (before running {:.1f}, doubt {:.1f}), line {}: {} {}",
+                            finalist.cost, finalist.candidate->cost, finalist.candidate->doubt,
+                            finalist.candidate->site().line(), finalist.candidate->explanation,
+                            finalist.objection));
     (finalist.objection.empty() ? judged_ : refused_).push_back(finalist);
   }
   keep_cheapest(judged_, judged_.size());

@@ -42,6 +42,7 @@ class Screen {
   void judge_crashes(Finalist& finalist, const std::vector<Run>& runs) const;
   void judge_clean_runs(Finalist& finalist, const std::vector<Run>& runs) const;
 
+  const Task& task_;
   const Evidence& evidence_;
   std::optional<Lab> lab_;
   std::vector<const std::string*> clean_;
