@@ -2,6 +2,8 @@
 #include <crs/plugin.hpp>
 #include <crs/toolkit/embedded.hpp>
 
+#include "ladder/steps.hpp"
+
 namespace {
 
 constexpr const char* kOptions = R"({
@@ -22,6 +24,7 @@ CRS_PLUGIN({
     .role = "patch",
     .description = "Proposes fixes, and verifies each diff in a step of its own.",
     .options = kOptions,
-    .types = crs::standard_types({"patch", "checked-diff", "patch-result", "patch-set"}),
-    .steps = {},
+    .types = crs::standard_types({"patch", "checked-diff", "patch-result", "patch-set",
+                                  "attack-input", "patch-review"}),
+    .steps = {crs::verify_step(), crs::combine_step()},
 })
