@@ -160,7 +160,8 @@ Child::Child(const ChildSettings& settings)
 
 Child::~Child() {
   kill();
-  while (waitpid(pid_, nullptr, 0) < 0 && errno == EINTR) {
+  // The whole group, because a subreaper inherits its orphans.
+  while (waitpid(-pid_, nullptr, 0) > 0 || errno == EINTR) {
   }
 }
 

@@ -20,12 +20,26 @@ constexpr double kHeadStartSeconds = 0.2;
 /// plugin.h allows half a second. The rest is for a busy machine.
 constexpr double kStopSeconds = 2;
 
+/// A guess at the simplest document that a schema takes.
+json::value simplest_for(const json::value& schema) {
+  for (const char* list : {"examples", "enum"})
+    if (!array_at(schema, list).empty()) return array_at(schema, list)[0];
+  const std::string type = text_at(schema, "type");
+  if (type == "array") return json::array();
+  if (type == "string") return "sample";
+  if (type == "boolean") return false;
+  if (type == "integer" || type == "number") return integer_at(schema, "minimum");
+  json::object members;
+  for (const std::string& name : texts_at(schema, "required"))
+    members[name] = simplest_for(member(member(schema, "properties"), name));
+  return members;
+}
+
 /// The least that is valid for a type. Nothing when we cannot tell what that is.
 std::optional<Content> sample_of(const TypeInfo& type, const Blobs& blobs, const fs::path& folder) {
   if (type.whole_folders) return blobs.put_path(folder);
   if (!type.is_json()) return blobs.put("sample\n");
-  const json::array& examples = array_at(type.schema, "examples");
-  Content content = blobs.put(examples.empty() ? "{}" : compact_json(examples[0]));
+  Content content = blobs.put(compact_json(simplest_for(type.schema)));
   try {
     type.check(content, blobs);
   } catch (const Error&) {
@@ -45,7 +59,7 @@ class Rehearsal {
                  .descriptors = {orders_.read_end.get(), answers_.write_end.get()}}) {
     orders_.read_end = {};
     answers_.write_end = {};
-    fs::create_directories(folder_ / "tmp");
+    for (const char* part : {"blobs", "tmp"}) fs::create_directory(folder_ / part);
     write_file(folder_ / kTarget / "sample.c", "int main(void) { return 0; }\n");
   }
 
@@ -141,11 +155,11 @@ class Rehearsal {
 
   void answer(const Message& call) {
     Message reply{{{"is", "reply"}, {"call", field(call.head, "call")}}};
-    const auto input = inputs_.find(text_field(call.head, "type"));
-    if (text_field(call.head, "for") != "inputs")
+    for (const auto& [type, artifact] : inputs_)
+      if (type == text_field(call.head, "type") || artifact.id == text_field(call.head, "id"))
+        attach(reply, artifact);
+    if (text_field(call.head, "for") != "inputs" && !reply.head.contains("artifacts"))
       reply.head["error"] = "only a real run can answer this";
-    else if (input != inputs_.end())
-      attach(reply, input->second);
     send(reply);
   }
 

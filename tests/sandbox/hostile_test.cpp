@@ -1,34 +1,26 @@
 // Commands that try to get out or to use up the machine, as root and as an ordinary user. Each is
 // bounded, so that a guard that fails can do no harm.
-#include <arpa/inet.h>
 #include <fmt/format.h>
-#include <sys/socket.h>
 
-#include "base/child.hpp"
 #include "support/catch.hpp"
+#include "support/listener.hpp"
 #include "support/program.hpp"
+#include "support/users.hpp"
 
 namespace crs::host {
 namespace {
 
-constexpr int kOrdinaryUser = 64123;
-
-std::vector<int> users() {
-  if (geteuid() != 0) return {static_cast<int>(geteuid())};
-  return {0, kOrdinaryUser};
-}
+using test::users;
 
 /// A user's home with a secret, and the folders /src and /out below a private one.
 class Home : public test::Workspace {
  public:
-  explicit Home(int user) {
+  explicit Home(uid_t user) : prefix_(test::as_user(user)) {
     write("secret", "a secret");
     write("private/src/code.c", "original");
     fs::create_directory(*this / "private/out");
     fs::copy_file(test::build_dir() / "tests/sandbox/sandbox-driver", *this / "driver");
-    shell(fmt::format("chown -R {0} . && chmod -R go= .", user));
-    if (user != static_cast<int>(geteuid()))
-      prefix_ = fmt::format("setpriv --reuid={0} --regid={0} --clear-groups ", user);
+    shell(test::make_private_to(user));
   }
 
   std::string command(const json::object& request) const {
@@ -75,7 +67,7 @@ TEST_CASE("a command sees nothing of the user, and writes only to its own folder
 }
 
 TEST_CASE("root is confined too on a file system that cannot map IDs") {
-  const Home home(static_cast<int>(geteuid()));
+  const Home home(geteuid());
   SKIP_UNLESS(geteuid() == 0 && home.shell("unshare -m true").status == 0, "needs root");
   const std::string script = R"(
     chmod u+r /dev/null && echo "owns a device"
@@ -92,19 +84,13 @@ TEST_CASE("root is confined too on a file system that cannot map IDs") {
 
 TEST_CASE("a command cannot reach a listener on the loopback interface") {
   const Home home(GENERATE(from_range(users())));
-  const OwnedFd listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  REQUIRE(bind(listener.get(), generic, size) == 0);
-  REQUIRE(listen(listener.get(), 4) == 0);
-  REQUIRE(getsockname(listener.get(), generic, &size) == 0);
-  const std::string script = fmt::format("echo >/dev/tcp/127.0.0.1/{}", ntohs(address.sin_port));
+  const test::Listener listener;
+  const std::string script = fmt::format("echo >/dev/tcp/127.0.0.1/{}", listener.port());
 
   CHECK_CONTAINS(text_at(home.run({{"script", script}}), "err"), "Connection refused");
-  CHECK_FALSE(wait_readable(listener.get(), 0));
+  CHECK_FALSE(listener.was_reached());
   home.run({{"script", script}, {"isolated", false}});
-  CHECK(wait_readable(listener.get(), 60));
+  CHECK(listener.was_reached());
 }
 
 TEST_CASE("a command that passes a limit is killed and reported while nobody polls") {

@@ -115,7 +115,7 @@ TEST_CASE("files and the user's folders can be mounted") {
   CHECK(outcome.out == "folder file");
 }
 
-TEST_CASE("commands on several threads leave no descriptor behind") {
+TEST_CASE("commands on several threads leave no descriptor or zombie behind") {
   const auto run_some = [] {
     Sandbox sandbox({});
     std::atomic<int> succeeded = 0;
@@ -132,6 +132,7 @@ TEST_CASE("commands on several threads leave no descriptor behind") {
   const size_t before = open_descriptors();
   CHECK(run_some() == 4);
   CHECK(open_descriptors() == before);
+  CHECK(waitpid(-1, nullptr, WNOHANG) <= 0);
 }
 
 TEST_CASE("a child tells a signal from an exit, and gets only its own descriptors") {

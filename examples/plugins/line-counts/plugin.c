@@ -48,7 +48,7 @@ static const crs_type_t line_count = {
     .descriptor =
         "{\"id\": \"line-count/1\", \"media_type\": \"application/json\","
         " \"description\": \"The number of lines in the file that the label `file` names.\"}",
-    .schema = "{\"type\": \"integer\", \"minimum\": 0, \"examples\": [12]}",
+    .schema = "{\"type\": \"integer\", \"minimum\": 0}",
 };
 
 static const crs_input_t target_input = {

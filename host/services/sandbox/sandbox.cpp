@@ -1,6 +1,7 @@
 #include "services/sandbox/sandbox.hpp"
 
 #include <fmt/format.h>
+#include <sys/prctl.h>
 
 #include <crs/toolkit/text.hpp>
 #include <csignal>
@@ -35,6 +36,8 @@ struct Sandbox::State {
 Sandbox::Sandbox(SandboxSettings settings) : state_(std::make_unique<State>()) {
   state_->settings = std::move(settings);
   std::signal(SIGPIPE, SIG_IGN);  // A command may close its input while we write to it.
+  // Every command leaves two orphans, and the first process of a container may never reap them.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
 Sandbox::~Sandbox() = default;
