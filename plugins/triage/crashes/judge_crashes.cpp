@@ -38,8 +38,9 @@ void describe_non_crash(json::object& record, const json::value& verdict) {
   if (text_of(record, "title").empty())
     record["title"] = is_clean ? "Input that does not crash" : "Input that was not replayed";
   if (!is_clean) {
-    record["rationale"] = "Not checked: " +
-                          text_at(verdict, "reason", "there was no build, or the run was stopped") + ".";
+    record["rationale"] =
+        "Not checked: " + text_at(verdict, "reason", "there was no build, or the run was stopped") +
+        ".";
     return;
   }
   const bool is_noise = is_bookkeeping(text_of(record, "source"));
@@ -79,7 +80,8 @@ std::vector<Crash> collect_crashes(Draft& draft, const std::vector<Submission>& 
     record["harness"] = text_at(verdict, "harness");
     describe_crash(record, report);
     if (!is_set_aside(record, report, exhaustion_counts))
-      crashes.push_back({submission.record, submission.input, text_at(verdict, "harness"), report, report});
+      crashes.push_back(
+          {submission.record, submission.input, text_at(verdict, "harness"), report, report});
   }
   return crashes;
 }
@@ -87,13 +89,14 @@ std::vector<Crash> collect_crashes(Draft& draft, const std::vector<Submission>& 
 std::string object_sentence(const CrashReport& report) {
   const MemoryObject& object = *report.object;
   std::string text = fmt::format("The access is at offset {} of ", object.offset);
-  text += object.region == "heap"
-              ? fmt::format("a heap block of {} bytes", object.size)
-              : fmt::format("the {} variable {}, of {} bytes", object.region, object.name, object.size);
+  text += object.region == "heap" ? fmt::format("a heap block of {} bytes", object.size)
+                                  : fmt::format("the {} variable {}, of {} bytes", object.region,
+                                                object.name, object.size);
   const Stack allocated = folded(report.allocated), freed = folded(report.freed);
   if (object.region == "heap") {
-    text += allocated.empty() ? ", which is the input itself"
-                              : fmt::format(", allocated at {}:{}", allocated[0].file, allocated[0].line);
+    text += allocated.empty()
+                ? ", which is the input itself"
+                : fmt::format(", allocated at {}:{}", allocated[0].file, allocated[0].line);
   }
   if (!freed.empty()) text += fmt::format(" and freed at {}:{}", freed[0].file, freed[0].line);
   return text + ".";
@@ -117,24 +120,35 @@ const CrashReport& worst_report(const Group& group, const Crash& example, Case& 
 Case case_of(Draft& draft, const Group& group, const Confirmation& confirmation) {
   const Crash& example = *confirmation.example;
   const CrashReport& cause = example.cause;
-  Case one{.record = &draft.records[example.record], .fault = class_of(cause), .is_reproduced = true};
+  Case one{
+      .record = &draft.records[example.record], .fault = class_of(cause), .is_reproduced = true};
   one.stack = folded(cause.stack);
   if (const Frame* place = place_of(cause)) {
     one.file = place->file;
     one.line = place->line;
     one.function = short_function(place->function);
-    one.reasoning.push_back(fmt::format("At {}:{}, {} {}.", one.file, one.line, one.function, one.fault.effect));
+    one.reasoning.push_back(
+        fmt::format("At {}:{}, {} {}.", one.file, one.line, one.function, one.fault.effect));
   } else {
-    one.reasoning.push_back("It crashes with no frame in the project, so it cannot be placed or "
-                            "grouped: " + cause.message + ".");
+    one.reasoning.push_back(
+        "It crashes with no frame in the project, so it cannot be placed or "
+        "grouped: " +
+        cause.message + ".");
   }
   const bool has_moved = !same_fault(cause, example.symptom) && cause.site();
-  if (has_moved) one.reasoning.push_back("The sanitizer reports it as " + describe(example.symptom) + ".");
+  if (has_moved)
+    one.reasoning.push_back("The sanitizer reports it as " + describe(example.symptom) + ".");
   if (const CrashReport& shown = has_moved ? cause : confirmation.report; shown.object)
     one.reasoning.push_back(object_sentence(shown));
   if (const CrashReport& worst = worst_report(group, example, one); &worst != &cause) {
+    // One copy can both read and write out of bounds.
+    if (same_fault(worst, cause)) {
+      one.fault = class_of(worst);
+      describe_crash(*one.record, worst);
+    }
     one.fault.level = class_of(worst).level;
-    one.reasoning.push_back(fmt::format("At its worst it {}: {}.", class_of(worst).effect, describe(worst)));
+    one.reasoning.push_back(
+        fmt::format("At its worst it {}: {}.", class_of(worst).effect, describe(worst)));
   }
   if (confirmation.is_flaky()) {
     one.preconditions.push_back(fmt::format("timing or chance, as it crashed in {} of {} runs",
@@ -158,7 +172,8 @@ void write_example(Draft& draft, const Case& one, const Confirmation& confirmati
   record["sanitizer_output"] =
       confirmation.report.text.empty() ? describe(confirmation.report) : confirmation.report.text;
   for (size_t i = 0; i < std::min(one.stack.size(), max_links); ++i)
-    append(record, "first_links", json::string(fmt::format("{}:{}", one.stack[i].file, one.stack[i].line)));
+    append(record, "first_links",
+           json::string(fmt::format("{}:{}", one.stack[i].file, one.stack[i].line)));
   if (!confirmation.minimised.empty()) {
     record["minimised"] = draft.task.emit("minimised-pov/1", confirmation.minimised,
                                           {{"harness", confirmation.example->harness}});
@@ -172,7 +187,8 @@ void write_group(Draft& draft, const Group& group, const Confirmation& confirmat
       json::object& record = draft.records[crash->record];
       refute(record, "implausible_trigger",
              fmt::format("It crashed under the fork server, but its group's example did not in {} "
-                         "fresh processes.", confirmation.runs));
+                         "fresh processes.",
+                         confirmation.runs));
       record["verify_verdict"] = "needs_manual_test";
     }
     return;

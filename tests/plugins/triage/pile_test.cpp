@@ -84,7 +84,8 @@ void check_grades(const TriageRun& run) {
   CHECK_CONTAINS(run.of("mov.fuzz", "sanitizer_output"), "in copy_name zoo.c:");
   // A fair coin gives three crashes in a row one time in eight, and then looks steady.
   const json::value& flaky = member(run.bug("crash-flaky"), "reproduction");
-  CHECK(integer_at(flaky, "runs") == (integer_at(flaky, "crashed") < integer_at(flaky, "runs") ? 20 : 3));
+  CHECK(integer_at(flaky, "runs") ==
+        (integer_at(flaky, "crashed") < integer_at(flaky, "runs") ? 20 : 3));
   CHECK(integer_at(flaky, "same_fault") == integer_at(flaky, "crashed"));
 }
 
@@ -100,7 +101,8 @@ void check_ranks(const TriageRun& run) {
   CHECK(text_at(run.findings().front(), "severity") == "HIGH");
 }
 
-std::string smallest_input(const Workspace& work, const std::string& out, const std::string& identity) {
+std::string smallest_input(const Workspace& work, const std::string& out,
+                           const std::string& identity) {
   for (const auto& folder : fs::directory_iterator(work / out / "bugs"))
     if (text_at(parse_json(read_file(folder.path() / "report.json")), "identity") == identity)
       return read_file(folder.path() / "pov");
@@ -138,8 +140,10 @@ TEST_CASE("a pile of every kind of crash becomes a ranked list of root causes") 
 TEST_CASE("earlier results are a baseline, and an input, after the code has moved") {
   const Workspace work;
   copy_zoo(work);
-  for (const char* input : {"T.", "L.", "W too long", "U1"}) work.write(std::string("old/") + input, input);
-  for (const char* input : {"T.", "W too long", "AA"}) work.write(std::string("new/") + input, input);
+  for (const char* input : {"T.", "L.", "W too long", "U1"})
+    work.write(std::string("old/") + input, input);
+  for (const char* input : {"T.", "W too long", "AA"})
+    work.write(std::string("new/") + input, input);
   const TriageRun before(work, "before", {"--input", "pov=old", "--set", "triage.minimise=0"});
 
   std::string source = "\n\n\n" + work.read("target/zoo.c");
@@ -147,8 +151,10 @@ TEST_CASE("earlier results are a baseline, and an input, after the code has move
   source = replace_all(source, "memcpy(kept, data, size)", "memmove(kept, data, size)");
   work.write("target/zoo.c", source);
   // The bytes are "AA" and "L.", in the reference harness's own layout.
-  work.write("runs/run_000/result.json", R"({"status": "crash_found", "crash": {"poc_bytes": "QUE="}})");
-  work.write("runs/run_001/result.json", R"({"status": "crash_found", "crash": {"poc_bytes": "TC4="}})");
+  work.write("runs/run_000/result.json",
+             R"({"status": "crash_found", "crash": {"poc_bytes": "QUE="}})");
+  work.write("runs/run_001/result.json",
+             R"({"status": "crash_found", "crash": {"poc_bytes": "TC4="}})");
   work.write("runs/run_001/poc.bin", "L.");
   const TriageRun after(work, "after",
                         {"--input", "pov=new", "--input", "baseline=before", "--input",
@@ -168,8 +174,9 @@ TEST_CASE("earlier results are a baseline, and an input, after the code has move
   REQUIRE(array_at(baseline, "open").size() == 1);
   CHECK(text_at(array_at(baseline, "open")[0], "identity") == before.of("U1", "identity"));
 
-  const TriageRun again(work, "again",
-                        {"--from", "after", "--input", "finding=before", "--set", "triage.minimise=0"});
+  const TriageRun again(
+      work, "again",
+      {"--from", "after", "--input", "finding=before", "--set", "triage.minimise=0"});
   CHECK(again.of("before/bugs/bug_00/inputs/" + files_below(work / "before/bugs/bug_00/inputs")[0],
                  "proof") == "reproduced");
 }
@@ -186,21 +193,26 @@ TEST_CASE("inputs that cannot be replayed are kept as not checked") {
 
 TEST_CASE("the other sanitizers are replayed and read") {
   const auto [sanitizer, body, category] = GENERATE(table<std::string, std::string, std::string>(
-      {{"undefined", "shared = 2147483647; shared += size;", "signed-integer-overflow"},
-       {"memory", "int* volatile p = malloc(4); if (*p) shared = 1; free(p);", "use-of-uninitialized-value"},
-       {"thread", "pthread_t t; pthread_create(&t, 0, bump, 0); usleep(20000); ++shared; pthread_join(t, 0);",
+      {{"undefined", "shared = 2147483647; shared += (int)size;", "signed-integer-overflow"},
+       {"memory", "int* volatile p = malloc(4); if (*p) shared = 1; free(p);",
+        "use-of-uninitialized-value"},
+       {"thread",
+        "pthread_t t; pthread_create(&t, 0, bump, 0); usleep(20000); ++shared; pthread_join(t, 0);",
         "data-race"}}));
   const Workspace work;
-  work.write("target/lib.c",
-             "#include <pthread.h>\n#include <stdlib.h>\n#include <unistd.h>\nvolatile int shared;\n"
-             "void* bump(void* p) { ++shared; return p; } void work(size_t size) { " + body + " }\n");
+  work.write(
+      "target/lib.c",
+      "#include <pthread.h>\n#include <stdlib.h>\n#include <unistd.h>\nvolatile int shared;\n"
+      "void* bump(void* p) { ++shared; return p; } void work(size_t size) { " +
+          body + " }\n");
   work.write("target/fuzzer.c",
              "#include <stddef.h>\nvoid work(size_t size);\n"
              "int LLVMFuzzerTestOneInput(const char* data, size_t size) {\n"
              "  if (size > 0 && *data == '!') work(size);\n  return 0;\n}\n");
   work.write("pile/bad", "!");
   work.write("pile/good", "fine");
-  const TriageRun run(work, "out", {"--input", "pov=pile", "--set", "recon.sanitizer=" + sanitizer});
+  const TriageRun run(work, "out",
+                      {"--input", "pov=pile", "--set", "recon.sanitizer=" + sanitizer});
   INFO(pretty_json(run.triage));
   CHECK(run.of("bad", "category") == category);
   CHECK(run.of("bad", "file") == "lib.c");

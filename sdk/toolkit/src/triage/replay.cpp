@@ -54,7 +54,7 @@ struct Replayer::State {
       : build(build_to_run),
         harness(build.harness(name)),
         options(std::move(replay_options)),
-        symbolizer(build) {}
+        symbolizer(build, harness) {}
 
   Command command(const std::vector<std::string>& arguments) const {
     Command result = build.command(harness, arguments, sanitizer_options(options));
@@ -89,9 +89,9 @@ struct Replayer::State {
     if (outcome.state == CRS_PROCESS_NOT_STARTED) return could_not_run(outcome.reason, output);
     // libFuzzer says so just before it calls the harness.
     if (!contains(outcome.err, "Running: ")) {
-      return could_not_run("the harness ended before it read the input: " +
-                               valid_utf8(trim(tail(outcome.err, 300))),
-                           output);
+      return could_not_run(
+          "the harness ended before it read the input: " + valid_utf8(trim(tail(outcome.err, 300))),
+          output);
     }
     if (outcome.state == CRS_PROCESS_TIME_LIMIT)
       return crash_without_report("timeout", outcome.reason, output);
@@ -107,10 +107,10 @@ struct Replayer::State {
     const Mount mount{folder.path(), "/input"};
     // libFuzzer's limit is on wall time, which a busy machine stretches.
     const double seconds = std::ceil(2 * options.seconds);
-    Command fresh =
-        command({fmt::format("-timeout={}", seconds), fmt::format("-rss_limit_mb={}", memory_limit_mb),
-                 fmt::format("-detect_leaks={:d}", options.leaks),
-                 path_of(build.task(), mount) + "/input"});
+    Command fresh = command({fmt::format("-timeout={}", seconds),
+                             fmt::format("-rss_limit_mb={}", memory_limit_mb),
+                             fmt::format("-detect_leaks={:d}", options.leaks),
+                             path_of(build.task(), mount) + "/input"});
     fresh.mounts.push_back(mount);
     fresh.seconds = 2 * seconds + 30;
     for (const auto& [name, value] : environment) fresh.environment[name] = value;

@@ -104,13 +104,15 @@ std::string Symbolizer::symbolized(std::string_view output) {
   auto out = std::back_inserter(text);
   size_t number = 0;
   for (const std::string_view line : lines_of(output)) {
-    const auto frame = parse_frame(line);
+    auto frame = parse_frame(line);
     if (!frame || frame->module.empty()) {
       text.append(line).push_back('\n');
       number = 0;
       continue;
     }
     if (frame->module.ends_with(server_library)) continue;
+    // ThreadSanitizer leaves out a module's folder.
+    if (frame->module == program_.substr(program_.rfind('/') + 1)) frame->module = program_;
     const auto& places = places_at(*frame);
     for (const std::string& place : places)
       fmt::format_to(out, "    #{} {:#x} in {}\n", number++, frame->offset, place);

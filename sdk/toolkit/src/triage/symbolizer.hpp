@@ -14,7 +14,8 @@ namespace crs {
 /// Asks one llvm-symbolizer, in the sandbox, about each address once. For one thread at a time.
 class Symbolizer {
  public:
-  explicit Symbolizer(Build build) : build_(std::move(build)) {}
+  Symbolizer(Build build, const Harness& harness)
+      : build_(std::move(build)), program_(build_.locate(harness.program)) {}
 
   std::vector<CrashReport> reports_in(std::string_view output);
 
@@ -35,6 +36,7 @@ class Symbolizer {
   };
 
   Build build_;
+  std::string program_;
   std::unique_ptr<Process> process_;
   std::map<std::pair<uint64_t, std::string>, Places> places_;
   std::map<std::string, File> files_;
