@@ -17,10 +17,7 @@ constexpr size_t kLabelBytes = 8 << 10;
 
 constexpr const char* kAnswer = R"({
   "type": "object", "required": ["explanation"],
-  "properties": {
-    "explanation": {"type": "string"},
-    "variants_checked": {"type": "string", "description": "Similar places that you checked."},
-    "bypass_considered": {"type": "string", "description": "How you tried to get around it."}}})";
+  "properties": {"explanation": {"type": "string"}}})";
 
 std::string samples_in_words(const char* title, const std::vector<Sample>& samples) {
   std::string text;
@@ -109,11 +106,8 @@ void fix(const Task& task) {
           .value_or(nullptr);
   // A diff that passed is worth keeping even when the conversation then broke off.
   if (tries.passed.empty()) return task.log("the model found no patch for " + subject_of(bug));
-  Pairs labels = {{"proposer", "model"}};
-  for (const char* name : {"explanation", "variants_checked", "bypass_considered"})
-    if (const std::string text = text_at(answer, name); !text.empty())
-      labels[name] = head(text, kLabelBytes);
-  task.emit("patch/1", tries.passed, labels, {{"job", job->id()}});
+  const std::string explanation = text_at(answer, "explanation", "The model gave no explanation.");
+  task.emit("patch/1", tries.passed, {{"proposer", "model"}, {"explanation", head(explanation, kLabelBytes)}}, {{"job", job->id()}});
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ void write_diffs(const Task& task) {
   const AgentSource source(task);
   std::vector<Bug> bugs = bugs_in(parse_json(task.input("triage/1")));
   std::erase_if(bugs, [](const Bug& bug) { return !bug.inputs.empty() || bug.file.empty(); });
-  keep_first(task, "fix-unproven", "examine", "findings", bugs);
+  limit_subjects(task, "fix-unproven", "examine", "findings", bugs);
   for_each_agent(bugs.size(), [&](size_t i) { write_diff(task, source, bugs[i]); });
 }
 

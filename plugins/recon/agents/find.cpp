@@ -108,7 +108,7 @@ void find(const Task& task) {
   KnownCrashes known;
   learn_from_povs(task, build, known);
   std::vector<AgentArea> suspects = candidates(task, known);
-  keep_first(task, "find", "finders", "candidates", suspects);
+  limit_subjects(task, "find", "finders", "candidates", suspects);
   const std::string common =
       harnesses_in_words(build) + "Bugs that are already known:\n" +
       fence("known", known.in_words() + "\n" + join(build.known_bugs(), "\n"));

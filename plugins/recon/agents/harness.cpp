@@ -101,7 +101,7 @@ void write_harnesses(const Task& task) {
   if (wanted == "never" || (wanted != "always" && !build.harnesses().empty())) return;
   const AgentSource source(task);
   std::vector<AgentArea> areas = agent_areas(task);
-  keep_first(task, "harness", "model_harnesses", "focus areas", areas);
+  limit_subjects(task, "harness", "model_harnesses", "focus areas", areas);
   std::mutex cores;
   for_each_agent(areas.size(), [&](size_t i) {
     write_harness(source, build, areas[i], fmt::format("model_{}_fuzzer", i + 1), cores);

@@ -57,7 +57,7 @@ void review(const Task& task) {
   const AgentSource source(task);
   std::vector<AgentArea> areas = agent_areas(task);
   if (areas.empty()) areas = folder_areas(source);
-  keep_first(task, "review", "reviews", "focus areas", areas);
+  limit_subjects(task, "review", "reviews", "focus areas", areas);
   for_each_agent(areas.size(), [&](size_t i) { review_area(task, source, areas[i]); });
 }
 

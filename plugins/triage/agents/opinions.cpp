@@ -25,7 +25,7 @@ std::vector<Bug> bugs_to_examine(const Task& task, const std::string& agent,
                                  const std::function<bool(const Bug&)>& wanted) {
   std::vector<Bug> bugs = bugs_in(parse_json(task.input("triage-draft/1")));
   std::erase_if(bugs, [&](const Bug& bug) { return !wanted(bug); });
-  keep_first(task, agent, "examine", "findings", bugs);
+  limit_subjects(task, agent, "examine", "findings", bugs);
   return bugs;
 }
 

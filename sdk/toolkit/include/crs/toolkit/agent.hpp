@@ -47,7 +47,7 @@ void not_examined(const Task& task, const std::string& agent, const std::string&
 /// Shortens a ranked list to the length that an integer option allows, and records the rest, which
 /// `what` names in the plural, as not examined.
 template <class T>
-void keep_first(const Task& task, const std::string& agent, const std::string& option,
+void limit_subjects(const Task& task, const std::string& agent, const std::string& option,
                 const std::string& what, std::vector<T>& list) {
   const int64_t limit = integer_at(options_of(task), option);
   if (std::ssize(list) <= limit) return;
