@@ -1,2 +1,2 @@
 crs_bundled_plugin(recon)
-target_link_libraries(recon-code PRIVATE ${YAML_CPP_LIBRARIES} PkgConfig::re2)
+target_link_libraries(recon-code PRIVATE ${YAML_CPP_LIBRARIES} PkgConfig::re2 libclang)

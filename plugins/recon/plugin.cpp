@@ -4,6 +4,7 @@
 
 #include "build/steps.hpp"
 #include "search/steps.hpp"
+#include "source/steps.hpp"
 
 namespace {
 
@@ -18,6 +19,19 @@ constexpr const char* kOptions = R"({
     "harnesses": {
       "description": "The harnesses to use, by name, with commas between. Empty means all.",
       "type": "string", "default": ""
+    },
+    "generate": {
+      "description": "When to write harnesses. auto is only when the project has none.",
+      "enum": ["auto", "always", "never"],
+      "type": "string", "default": "auto"
+    },
+    "max_generated": {
+      "description": "The most harnesses to write.",
+      "type": "integer", "minimum": 1, "maximum": 32, "default": 4
+    },
+    "analyzer_seconds": {
+      "description": "CPU time for the static analyzer, which runs beside the search. 0 turns it off.",
+      "type": "number", "minimum": 0, "maximum": 600, "default": 20
     },
     "leaks": {
       "description": "Also search for memory leaks under the address sanitizer.",
@@ -39,26 +53,21 @@ CRS_PLUGIN({
     .description = "Builds a target, maps what it exposes, and searches it for crashes.",
     .options = kOptions,
     .types = crs::standard_types({
-        "target",
-        "diff",
-        "fuzz-project",
-        "compilation",
-        "source-index",
-        "focus",
-        "harness",
-        "build",
-        "seed",
-        "search-shard",
-        "pov",
-        "crash-list",
-        "corpus",
-        "search-log",
-        "coverage",
-        "patch-set",
+        "target",         "diff",         "fuzz-project", "compilation",     "source-index",
+        "source-api",     "threat-model", "threat-notes", "harness-file",    "static-finding",
+        "review-finding", "finding",      "candidates",   "candidates-page", "focus",
+        "harness",        "build",        "seed",         "search-shard",    "pov",
+        "crash-list",     "corpus",       "search-log",   "coverage",        "patch-set",
     }),
     .steps =
         {
             crs::compile_step(),
+            crs::recon::index_step(),
+            crs::recon::threat_model_step(),
+            crs::recon::focus_step(),
+            crs::recon::harnesses_step(),
+            crs::recon::analyze_step(),
+            crs::recon::findings_step(),
             crs::link_step(),
             crs::plan_step(),
             crs::search_step(),

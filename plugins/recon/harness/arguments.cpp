@@ -1,0 +1,233 @@
+// A value for each kind of parameter, objects aside.
+#include <fmt/format.h>
+
+#include <crs/toolkit/text.hpp>
+
+#include "harness/writer.hpp"
+#include "source/names.hpp"
+#include "source/rank.hpp"
+
+namespace crs::recon {
+namespace {
+
+constexpr const char* kWriteFile =
+    R"(static const char *write_input(const uint8_t *data, size_t size) {
+  static char path[64];
+  snprintf(path, sizeof path, "/tmp/fuzz-input-%ld", (long)getpid());
+  FILE *file = fopen(path, "wb");
+  if (!file) return NULL;
+  fwrite(data, 1, size, file);
+  fclose(file);
+  return path;
+}
+)";
+
+std::string word_for(const Parameter& parameter, const std::string& null) {
+  const bool may_be_null = parameter.type.base != Base::container;
+  if (may_be_null && has_word(parameter.name, "enc* charset base sep* ns namespace")) return null;
+  return has_word(parameter.name, "mode") ? "\"rb\"" : "\"a\"";
+}
+
+}  // namespace
+
+/// A block of exactly the input's size, so that the sanitizer sees a read of one byte too many.
+std::string Writer::bytes_argument(const Parameter& parameter) {
+  const bool ends_in_nul = parameter.role == Role::text || caution_ != Caution::none;
+  input_ = "data";
+  if (ends_in_nul || !parameter.type.is_const) {
+    input_ = variable(ends_in_nul ? "text" : "copy");
+    const char* block = ends_in_nul ? "calloc(size + 1, 1)" : "malloc(size)";
+    draft.body.line(draft.is_cxx ? fmt::format("char *{} = static_cast<char *>({});", input_, block)
+                                 : fmt::format("char *{} = {};", input_, block));
+    draft.body.line(fmt::format("memcpy({}, data, size);", input_));
+    draft.body.defer(fmt::format("free({});", input_));
+  }
+  const bool fits = parameter.type.base == Base::nothing ||
+                    parameter.type.name == (input_ == "data" ? "unsigned char" : "char");
+  if (!fits) input_ = cast(parameter.type, input_);
+  return input_;
+}
+
+std::string Writer::file_argument(const Parameter& parameter) {
+  Block& body = draft.body;
+  if (parameter.role == Role::file || parameter.role == Role::sink) {
+    const std::string file = variable("file");
+    body.line(fmt::format("FILE *{} = {};", file,
+                          parameter.role == Role::file ? R"(fmemopen((void *)data, size, "rb"))"
+                                                       : R"(fopen("/dev/null", "wb"))"));
+    body.open("if (" + file + ")");
+    body.defer("fclose(" + file + ");");
+    return file;
+  }
+  add_helper("write_input", kWriteFile);
+  const std::string path = variable("path");
+  body.line("const char *" + path + " = write_input(data, size);");
+  body.open("if (" + path + ")");
+  body.defer("remove(" + path + ");");
+  if (parameter.role == Role::path)
+    return parameter.type.is_const || parameter.type.pointers == 0 ? path : "(char *)" + path;
+  const std::string descriptor = variable("descriptor");
+  body.line(fmt::format("int {} = open({}, O_RDONLY);", descriptor, path));
+  body.defer("close(" + descriptor + ");");
+  return descriptor;
+}
+
+std::string Writer::input_argument(const Parameter& parameter) {
+  if (parameter.role == Role::buffer || parameter.role == Role::text)
+    return bytes_argument(parameter);
+  if (parameter.role == Role::reader) return reader(parameter.type);
+  if (parameter.role != Role::container && parameter.role != Role::stream)
+    return file_argument(parameter);
+  const std::string name = variable("bytes");
+  if (contains(parameter.type.name, "vector") || contains(parameter.type.name, "span")) {
+    draft.body.line(fmt::format("{} {}(data, data + size);", parameter.type.name, name));
+    return name;
+  }
+  draft.body.line(fmt::format("std::string {}(reinterpret_cast<const char *>(data), size);", name));
+  if (parameter.role == Role::container) return name;
+  const std::string stream = variable("stream");
+  draft.body.line(fmt::format("std::istringstream {}({});", stream, name));
+  return stream;
+}
+
+std::string Writer::size_argument(const Parameter& parameter, const std::string& size) {
+  const ApiType& type = parameter.type;
+  if (type.pointers == 0 && (!type.is_reference || type.is_const))
+    return type.name == "unsigned long" ? size : cast(type, size);
+  const std::string name = variable(parameter.name);
+  draft.body.line(fmt::format("{} = {};", declaration(pointee_text(type), name), size));
+  return type.pointers > 0 ? "&" + name : name;
+}
+
+std::string Writer::output_argument(const Callable& function, const Parameter& parameter,
+                                    Aftermath& after) {
+  if (after.capacity.empty()) {
+    after.capacity = variable("capacity");
+    if (chooses() && &function == entry_) {
+      const std::string low = next_choice(), high = next_choice();
+      draft.choices.push_back(
+          fmt::format("size_t {} = 4096 - ({} | {} << 8) % 4096;", after.capacity, low, high));
+    } else {
+      const bool varies = !may_choose && caution_ == Caution::none;
+      draft.body.line(fmt::format("size_t {} = {};", after.capacity,
+                                  varies ? "16 + size * 7 % 240" : "4096 + 4 * size"));
+    }
+  }
+  if (parameter.role != Role::output) return size_argument(parameter, after.capacity);
+  const std::string name = variable("output");
+  const std::string element =
+      parameter.type.base == Base::nothing ? "char" : pointee_text(parameter.type);
+  const std::string block = fmt::format("calloc({}, sizeof *{})", after.capacity, name);
+  draft.body.line(
+      fmt::format("{} = {};", declaration(element + " *", name),
+                  draft.is_cxx ? fmt::format("static_cast<{} *>({})", element, block) : block));
+  draft.body.defer("free(" + name + ");");
+  return name;
+}
+
+std::string Writer::number_argument(const Parameter& parameter) {
+  const std::string& name = parameter.name;
+  if (has_word(name, "final last done finish* eof end")) return draft.is_cxx ? "true" : "1";
+  if (parameter.role != Role::number && chooses()) {
+    const std::string choice = variable(name.empty() ? "option" : name);
+    draft.choices.push_back(fmt::format("int {} = {}{};", choice, next_choice(),
+                                        parameter.role == Role::flag ? " & 1" : ""));
+    return draft.is_cxx ? cast(parameter.type, choice) : choice;
+  }
+  std::string value = "0";
+  if (parameter.role == Role::flag && !may_choose)
+    value = "size % 2";
+  else if (has_word(name, "nmemb nitems level quality acceleration version"))
+    value = "1";
+  else if (is_size_name(name) || has_word(name, "max* limit depth width height precision"))
+    value = "16";
+  else if (parameter.role == Role::number && !may_choose)
+    value = "size % 3";
+  return draft.is_cxx || contains(value, "size") ? cast(parameter.type, value) : value;
+}
+
+std::string Writer::enum_argument(const Parameter& parameter) {
+  std::vector<std::string> values = enumerators(parameter.type, draft.is_cxx);
+  if (values.empty()) return cast(parameter.type, "0");
+  if (values.size() == 1 || !chooses()) return values.front();
+  keep_first(values, 8);
+  const std::string name = variable(parameter.name), table = variable(name + "_values");
+  std::string type = draft.is_cxx ? parameter.type.name : spelling(parameter.type.written);
+  if (type.starts_with("const ")) type.erase(0, 6);
+  draft.choices.push_back(fmt::format("static const {} {}[] = {{", type, table));
+  for (const std::string& value : values) draft.choices.push_back("    " + value + ",");
+  draft.choices.emplace_back("};");
+  draft.choices.push_back(
+      fmt::format("{} {} = {}[{} % {}];", type, name, table, next_choice(), values.size()));
+  return name;
+}
+
+std::string Writer::result_argument(const Parameter& parameter, Aftermath& after) {
+  const ApiType& type = parameter.type;
+  const std::string name = variable(parameter.name.empty() ? "result" : parameter.name);
+  const bool is_pointer = type.pointers == 2;
+  const std::string start = draft.is_cxx ? "{}" : is_pointer ? " = NULL" : " = 0";
+  const std::string text =
+      contains(type.name, "basic_string<") ? "std::string" : pointee_text(type);
+  draft.body.line(declaration(text, name) + start + ";");
+  // A pointer to where parsing stopped is into the input.
+  if (is_pointer && !type.is_const && !has_word(parameter.name, "end* next rest tail stop pos"))
+    after.pointers.push_back({type, name, true});
+  return type.pointers > 0 ? "&" + name : name;
+}
+
+std::string Writer::argument(const Callable& function, const Parameter& parameter,
+                             Aftermath& after) {
+  if (&parameter == function.input()) {
+    if (&function != entry_) throw Unsupported{function.name + " takes input of its own"};
+    return input_argument(parameter);
+  }
+  switch (parameter.role) {
+    case Role::buffer_size:
+      return size_argument(parameter, "size");
+    case Role::buffer_end:
+      return input_ + " + size";
+    case Role::spare:
+      return null();
+    case Role::spare_size:
+      return size_argument(parameter, "0");
+    case Role::output:
+    case Role::output_size:
+      return output_argument(function, parameter, after);
+    case Role::word: {
+      const std::string word = word_for(parameter, null());
+      return parameter.type.base == Base::byte && word != null() ? cast(parameter.type, word)
+                                                                 : word;
+    }
+    case Role::number:
+      // One more size beside an output is how much of it to fill.
+      if (is_size_name(parameter.name) && function.find(Role::output))
+        return output_argument(function, parameter, after);
+      return number_argument(parameter);
+    case Role::flag:
+    case Role::options:
+      return number_argument(parameter);
+    case Role::choice:
+      return enum_argument(parameter);
+    case Role::callback:
+      return callback(parameter.type, parameter.name);
+    case Role::user_data:
+      // Some libraries take a null pointer here for a missing source.
+      return function.find(Role::reader) ? "&unread" : null();
+    case Role::object:
+      return object_argument(function, parameter, after);
+    case Role::result:
+      return result_argument(parameter, after);
+    case Role::sink: {
+      if (parameter.type.base == Base::file) return file_argument(parameter);
+      const std::string sink = variable("sink");
+      draft.body.line("std::ostringstream " + sink + ";");
+      return sink;
+    }
+    default:
+      throw Unsupported{fmt::format("what to pass for `{}` is not clear from its type, {}",
+                                    parameter.name, spelling(parameter.type.written))};
+  }
+}
+
+}  // namespace crs::recon

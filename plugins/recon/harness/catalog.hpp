@@ -1,0 +1,75 @@
+// What one public header offers, and how the project's own tests and examples use it.
+#pragma once
+
+#include <crs/toolkit/source_index.hpp>
+#include <map>
+#include <optional>
+
+#include "source/api.hpp"
+#include "source/reach.hpp"
+
+namespace crs::recon {
+
+struct Callable : ApiFunction {
+  const SourceFunction* source = nullptr;
+  std::optional<long long> success;
+  std::vector<const SourceFunction*> reach;
+  bool allocates = false;
+
+  /// Its class, or its first struct parameter; null when it has neither.
+  const ApiType* subject() const;
+};
+
+/// The calls around an entry point in the project's tests, examples and programs.
+class Habits {
+ public:
+  Habits(const SourceIndex& index, const SourceFunction& entry);
+
+  /// The share of those callers that call `function` before, or after, the entry point.
+  double before(const Callable& function) const { return share(before_, function); }
+  double after(const Callable& function) const { return share(after_, function); }
+  /// Where it tends to come among the calls of a caller.
+  size_t position(const Callable& function) const;
+  /// The strings in those callers.
+  const std::vector<std::string>& samples() const { return samples_; }
+
+ private:
+  using Votes = std::map<const SourceFunction*, int>;
+  double share(const Votes& votes, const Callable& function) const;
+
+  int callers_ = 0;
+  Votes before_, after_;
+  std::map<const SourceFunction*, size_t> positions_;
+  std::vector<std::string> samples_;
+};
+
+class Catalog {
+ public:
+  /// `api` is a source-api/1. `ast` is a file that only includes the header.
+  Catalog(Ast ast, const SourceIndex& index, const json::value& api);
+
+  const std::vector<Callable>& functions() const { return functions_; }
+  const Callable* find(const SourceFunction& source) const;
+
+  /// The functions and constructors that make or initialise a type, the likeliest first.
+  std::vector<const Callable*> creators(const std::string& type, const Callable& user,
+                                        const Habits& habits) const;
+  /// Null when the type needs none, or has none.
+  const Callable* destroyer(const std::string& type, const Callable& user,
+                            const Habits& habits) const;
+  /// What frees the text that the library returns.
+  std::string deallocator() const;
+  bool is_returned(const std::string& type) const;
+
+ private:
+  Ast ast_;
+  std::vector<Callable> functions_;
+};
+
+/// A class and all that it derives from.
+std::set<std::string> lineage_of(const ApiType& type);
+bool is_complete(const ApiType& type);
+/// It has methods, constructors or bases, so zeroing its bytes would not make one.
+bool is_class(const ApiType& type);
+
+}  // namespace crs::recon

@@ -1,0 +1,239 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <crs/toolkit/parallel.hpp>
+#include <crs/toolkit/text.hpp>
+#include <crs/toolkit/threat_model.hpp>
+#include <crs/toolkit/toolchain.hpp>
+
+#include "harness/proposals.hpp"
+#include "harness/trial.hpp"
+#include "source/rank.hpp"
+#include "source/steps.hpp"
+#include "threats/areas.hpp"
+
+namespace crs::recon {
+namespace {
+
+constexpr size_t kMostFailures = 6;
+constexpr size_t kMostSamples = 60;
+constexpr size_t kLargestSample = 16 << 10;
+/// A harness must add this much code, and this share of what the best one is worth.
+constexpr double kLeastNewWeight = 10;
+constexpr double kLeastShare = 0.01;
+
+struct Attempt {
+  const Proposal* proposal = nullptr;
+  Draft draft;
+  TrialResult result;
+};
+
+/// How much more than other code each function in focus counts.
+std::map<const SourceFunction*, double> emphasis_of(const json::value& focus,
+                                                    const SourceIndex& index) {
+  std::map<const SourceFunction*, double> emphasis;
+  for (const json::value& area : array_at(focus, "areas")) {
+    const double weight =
+        number_at(area, "weight") * (text_at(area, "origin") == "diff" ? 1000 : 5);
+    for (const json::value& item : array_at(area, "functions"))
+      if (const auto* function =
+              index.function_at(text_at(item, "file"), static_cast<int>(integer_at(item, "line"))))
+        emphasis[function] = std::max(emphasis[function], weight);
+  }
+  return emphasis;
+}
+
+class Generator {
+ public:
+  explicit Generator(const Task& task)
+      : task_(task),
+        sources_(task),
+        build_(*sources_.build()),
+        index_(task.input("source-index/1")),
+        focus_(task.optional_input("focus/1") ? parse_json(task.input("focus/1")) : nullptr),
+        emphasis_(emphasis_of(focus_, index_)),
+        proposals_(propose_harnesses(task, sources_, index_, focus_)) {
+    for (const Harness& own : build_.harnesses()) names_.insert(own.name);
+    for (const EntryPoint& entry : index_.entry_points())
+      if (entry.input == "harness" && !build_.harnesses().empty())
+        for (const SourceFunction* function : index_.reachable_from(index_.function(entry)))
+          covered_.insert(function);
+  }
+
+  void run(size_t most) {
+    while (kept_.size() < most && failed_.size() < kMostFailures) {
+      std::vector<Attempt> attempts = next_attempts(most - kept_.size());
+      if (attempts.empty()) break;
+      parallel_for(attempts.size(), task_.cores(), [&](size_t i) { attempt(attempts[i]); });
+      for (Attempt& done : attempts) {
+        if (done.result.problem.empty())
+          covered_.insert(done.proposal->reach.begin(), done.proposal->reach.end());
+        (done.result.problem.empty() ? kept_ : failed_).push_back(std::move(done));
+      }
+      task_.progress("harnesses", kept_.size());
+    }
+    emit();
+  }
+
+ private:
+  double value_of(const Proposal& proposal, const FunctionSet& covered) const {
+    if (proposal.drafts.empty() || tried_.contains(&proposal) ||
+        weight_beyond(proposal.core_reach, covered) < (covered.empty() ? 1 : kLeastNewWeight))
+      return 0;
+    double value = 0;
+    for (const SourceFunction* function : proposal.reach) {
+      const auto found = emphasis_.find(function);
+      if (!covered.contains(function))
+        value += weight_of(*function) * (1 + (found == emphasis_.end() ? 0 : found->second));
+    }
+    return value * proposal.exposure;
+  }
+
+  /// Greedily, by the code that each adds if those before it pass.
+  std::vector<Attempt> next_attempts(size_t most) {
+    std::vector<Attempt> attempts;
+    FunctionSet covered = covered_;
+    while (attempts.size() < most && !proposals_.empty()) {
+      const auto value = [&](const Proposal& proposal) { return value_of(proposal, covered); };
+      const Proposal& best = *std::ranges::max_element(proposals_, {}, value);
+      if (value(best) <= kLeastShare * (kept_.empty() && attempts.empty() ? 0 : best_value_)) break;
+      best_value_ = std::max(best_value_, value(best));
+      tried_.insert(&best);
+      covered.insert(best.reach.begin(), best.reach.end());
+      Attempt next{&best, best.drafts.front()};
+      for (int number = 2; !names_.insert(next.draft.name).second; ++number)
+        next.draft.name = fmt::format("{}{}", best.drafts.front().name, number);
+      attempts.push_back(std::move(next));
+    }
+    return attempts;
+  }
+
+  static std::string dictionary_for(const Proposal& proposal) {
+    std::vector<const SourceFunction*> functions(proposal.core_reach.begin(),
+                                                 proposal.core_reach.end());
+    return dictionary_of(functions);
+  }
+
+  std::vector<std::string> samples_for(const Proposal& proposal) const {
+    std::vector<std::string> samples;
+    const fs::path folder = build_.seeds({.name = proposal.drafts.front().name});
+    for (const std::string& file : files_below(folder))
+      if (samples.size() < kMostSamples)
+        if (auto bytes = read_inside(folder, file, kLargestSample)) samples.push_back(*bytes);
+    samples.insert(samples.end(), proposal.samples.begin(), proposal.samples.end());
+    keep_first(samples, 2 * kMostSamples);
+    return samples;
+  }
+
+  void attempt(Attempt& one) const {
+    const std::string name = one.draft.name;
+    for (const Draft& draft : one.proposal->drafts) {
+      task_.throw_if_stopped();
+      one.draft = draft;
+      one.draft.name = name;
+      one.result =
+          try_draft(build_, one.draft, samples_for(*one.proposal), dictionary_for(*one.proposal));
+      if (one.result.problem.empty()) return;
+      task_.log(name + " is not kept: " + one.result.problem);
+      task_.debug(render(one.draft, {}, false).text);
+      if (one.result.problem.starts_with("it does not build")) return;
+    }
+  }
+
+  std::string notes() const {
+    std::string text =
+        "# Generated harnesses\n\nEach was built and run before it was kept. For OSS-Fuzz, put "
+        "these "
+        "files in `$SRC` and the library in `$SRC/project`.\n\n| Entry point | Outcome "
+        "|\n|---|---|\n";
+    const auto row = [&](const Proposal& proposal, const std::string& outcome) {
+      text += fmt::format(
+          "| {} | {} |\n",
+          inline_markdown("`" + proposal.entry->name + "` at " + place_of(*proposal.entry)),
+          inline_markdown(outcome));
+    };
+    for (const Attempt& one : kept_) {
+      row(*one.proposal, fmt::format("`{}` reached {} of the library's edges in its trial",
+                                     one.draft.file(), one.result.edges));
+      for (const std::string& call : one.result.left_out) row(*one.proposal, "Left out " + call);
+    }
+    for (const Attempt& one : failed_) row(*one.proposal, "Not kept: " + one.result.problem);
+    for (const Proposal& proposal : proposals_)
+      if (proposal.drafts.empty()) row(proposal, "Not written: " + proposal.problem);
+    return text;
+  }
+
+  void emit() const {
+    task_.emit("harness-file/1", notes(), {{"file", "README.md"}});
+    if (kept_.empty()) {
+      if (build_.harnesses().empty())
+        task_.warn(
+            "no harness could be generated; harnesses/README.md says what was tried. Give "
+            "one with --input harness=FILE");
+      return;
+    }
+    Build all = build_;
+    std::vector<std::string> names;
+    for (const Attempt& one : kept_) {
+      const Draft& draft = one.draft;
+      task_.emit("harness/1", one.result.source,
+                 {{"name", draft.name},
+                  {"file", draft.file()},
+                  {"entry_points", join(draft.entry_points, ",")}});
+      if (const std::string words = dictionary_for(*one.proposal); !words.empty())
+        task_.emit("harness-file/1", words, {{"file", draft.name + ".dict"}});
+      for (const std::string& seed : one.result.seeds)
+        task_.emit("seed/1", seed, {{"harness", draft.name}});
+      all = all.with_harness(draft.file(), one.result.source);
+      names.push_back(draft.name);
+    }
+    task_.emit(
+        "harness-file/1",
+        "#!/bin/bash -eu\n# Builds the harnesses in $SRC, with the library in $SRC/project.\n"
+        "cd \"$SRC/project\"\n" +
+            all.build_script(names, "\"$SRC\"") +
+            "find \"$SRC\" -maxdepth 1 -name '*.dict' -exec cp {} \"$OUT\" \\;\n",
+        {{"file", "build.sh"}});
+  }
+
+  const Task& task_;
+  const Sources sources_;
+  const Build build_;
+  const SourceIndex index_;
+  const json::value focus_;
+  const std::map<const SourceFunction*, double> emphasis_;
+  const std::vector<Proposal> proposals_;
+  std::set<const Proposal*> tried_;
+  std::set<std::string> names_;
+  FunctionSet covered_;
+  double best_value_ = 0;
+  std::vector<Attempt> kept_, failed_;
+};
+
+void generate(const Task& task) {
+  const bool has_own = !Build(task, task.input("compilation/1")).harnesses().empty();
+  if (has_own && task.option("generate") == "auto") return;
+  Generator(task).run(integer_at(options_of(task), "max_generated"));
+}
+
+}  // namespace
+
+Step harnesses_step() {
+  return {.name = "harnesses",
+          .description =
+              "Writes harnesses for the top entry points, and keeps those that pass a trial.",
+          .consumes = {all("compilation/1"), all("source-index/1"), all("source-api/1"),
+                       all("focus/1").optional()},
+          .produces = {"harness/1", "harness-file/1", "seed/1"},
+          .flags = CRS_STEP_ATOMIC,
+          .max_cores = 4,
+          .memory_mb = 4096,
+          .prepare =
+              [](const Task& task) {
+                if (task.option("generate") == "never") throw Skipped{"recon.generate is never"};
+                declare_toolchain(task);
+              },
+          .run = generate};
+}
+
+}  // namespace crs::recon

@@ -1,0 +1,24 @@
+// Chooses the entry points worth a harness, and drafts one for each.
+#pragma once
+
+#include "harness/compose.hpp"
+#include "source/sources.hpp"
+
+namespace crs::recon {
+
+struct Proposal {
+  const SourceFunction* entry = nullptr;
+  /// The most daring first. Empty when none could be written, and `problem` then says why.
+  std::vector<Draft> drafts;
+  std::string problem;
+  FunctionSet core_reach;
+  FunctionSet reach;
+  std::vector<std::string> samples;
+  double exposure = 0;  ///< From 0 to 1: how likely it is to be given untrusted bytes.
+};
+
+/// For the entry points that take bytes and lead into the focus, the most promising first.
+std::vector<Proposal> propose_harnesses(const Task& task, const Sources& sources,
+                                        const SourceIndex& index, const json::value& focus);
+
+}  // namespace crs::recon

@@ -1,0 +1,251 @@
+#include "harness/writer.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <crs/toolkit/text.hpp>
+
+#include "source/names.hpp"
+
+namespace crs::recon {
+namespace {
+
+constexpr int kDeepestCreation = 2;
+
+std::string passed(const Held& held, const ApiType& type) {
+  return type.pointers > 0 ? held.pointer() : held.value();
+}
+
+/// A default is kept, unless the parameter picks a mode or would leave an output unmade.
+bool is_worth_giving(const Parameter& parameter, bool chooses) {
+  if (!parameter.has_default || parameter.role == Role::buffer_size) return true;
+  if (parameter.role == Role::object)
+    return !parameter.type.is_const && parameter.type.pointers == 1;
+  return chooses && (parameter.role == Role::flag || parameter.role == Role::choice ||
+                     parameter.role == Role::options);
+}
+
+bool is_public_destructor_or_none(const ApiType& type) {
+  return std::ranges::none_of(children(clang_getTypeDeclaration(type.core)), [](CXCursor member) {
+    return member.kind == CXCursor_Destructor && !is_accessible(member);
+  });
+}
+
+/// Its default constructor is implicit or defaulted, and so is in no catalog.
+bool has_plain_constructor(const ApiType& type) {
+  bool has_any = false, has_default = false;
+  for (CXCursor member : children(clang_getTypeDeclaration(type.core))) {
+    if (member.kind != CXCursor_Constructor) continue;
+    has_any = true;
+    has_default |= clang_CXXConstructor_isDefaultConstructor(member) && is_accessible(member) &&
+                   clang_getCursorAvailability(member) == CXAvailability_Available;
+  }
+  return !has_any || has_default;
+}
+
+}  // namespace
+
+bool is_getter(const Callable& function) {
+  return has_word(last_name(function.name),
+                  "get peek find lookup first last next prev* root child at") &&
+         !is_parsing_name(function.name);
+}
+
+Writer::Writer(const Catalog& catalog, const Habits& habits, const Callable& entry, bool is_cxx,
+               Caution caution)
+    : catalog_(&catalog), habits_(&habits), entry_(&entry), caution_(caution) {
+  draft.is_cxx = is_cxx;
+}
+
+std::string Writer::success_test(const Callable& function, const std::string& call) const {
+  const ApiType& result = function.result;
+  if (result.is(Base::boolean)) return call;
+  if (result.is(Base::enumeration))
+    for (const std::string& value : enumerators(result, draft.is_cxx))
+      if (has_word(last_name(value), "ok okay success noerr*") ||
+          contains(lower(value), "no_error") || contains(lower(value), "error_none"))
+        return call + " == " + value;
+  if (result.is(Base::integer) && result.name == "int" &&
+      (function.success == 0 || function.success == 1))
+    return fmt::format("{} == {}", call, *function.success);
+  return "";
+}
+
+std::string Writer::expression(const Callable& function, const std::optional<Held>& subject,
+                               Aftermath& after) {
+  std::vector<std::string> arguments;
+  bool has_subject = !subject || function.is_method();
+  for (const Parameter& parameter : function.parameters) {
+    if (!is_worth_giving(parameter, chooses())) break;
+    const bool is_subject = subject && parameter.role == Role::object &&
+                            lineage_of(subject->type).contains(parameter.type.name);
+    // A second object of the same type is safe to share only if the call cannot change it.
+    if (is_subject && (!has_subject || (parameter.type.is_const && !function.is_method())))
+      arguments.push_back(passed(*subject, parameter.type));
+    else
+      arguments.push_back(argument(function, parameter, after));
+    has_subject |= is_subject;
+  }
+  const std::string list = "(" + join(arguments, ", ") + ")";
+  if (function.is_constructor) return arguments.empty() ? "" : list;
+  if (!function.is_method()) return function.name + list;
+  if (!subject) throw Unsupported{"there is no " + function.owner.name + " to call it on"};
+  return subject->member() + std::string(last_name(function.name)) + list;
+}
+
+void Writer::defer_release(const Held& held, const Callable& maker) {
+  if (held.type.base != Base::record) {
+    draft.body.defer(fmt::format("{}({});", catalog_->deallocator(), held.variable));
+    return;
+  }
+  const Callable* destroyer = catalog_->destroyer(held.type.name, maker, *habits_);
+  if (!destroyer) {
+    if (held.is_pointer && is_class(held.type) && is_public_destructor_or_none(held.type))
+      draft.body.defer("delete " + held.variable + ";");
+    else if (held.is_pointer && !draft.is_cxx)
+      draft.body.defer(fmt::format("{}({});", catalog_->deallocator(), held.variable));
+    return;
+  }
+  const bool takes_address = destroyer->parameters[0].type.pointers == 2;
+  std::vector<std::string> arguments{takes_address ? "&" + held.variable : held.pointer()};
+  Aftermath ignored;
+  for (size_t i = 1; i < destroyer->parameters.size(); ++i)
+    arguments.push_back(result_argument(destroyer->parameters[i], ignored));
+  draft.body.defer(fmt::format("{}({});", destroyer->name, join(arguments, ", ")));
+}
+
+std::optional<Held> Writer::keep_result(const Callable& function, const std::string& call,
+                                        const Aftermath& after) {
+  const ApiType& result = function.result;
+  if (function.is_constructor) {
+    const Held made{function.owner, variable_for(function.owner)};
+    draft.body.line(function.owner.name + " " + made.variable + call + ";");
+    return made;
+  }
+  const bool is_owned = function.allocates && !result.is_const && !is_getter(function) &&
+                        !function.is_method() && after.capacity.empty();
+  const bool is_object = result.base == Base::record && result.pointers <= 1;
+  if (!is_object && !(result.is_bytes() && is_owned)) return std::nullopt;
+  const Held held{result, is_object ? variable_for(result) : variable("result"),
+                  result.pointers == 1, result.is_const};
+  const std::string type =
+      result.pointers == 0 && draft.is_cxx ? "auto &&" : type_text(result.written);
+  draft.body.line(declaration(type, held.variable) + " = " + call + ";");
+  if (held.is_pointer) draft.body.open("if (" + held.variable + ")");
+  if (is_owned && (held.is_pointer || !is_class(result))) defer_release(held, function);
+  return held;
+}
+
+std::vector<Held> Writer::call(const Callable& function, const std::optional<Held>& subject,
+                               bool loop) {
+  Aftermath after;
+  const std::string text = expression(function, subject, after);
+  std::vector<Held> made;
+  if (const auto result = keep_result(function, text, after)) {
+    if (result->type.base == Base::record) made.push_back(*result);
+  } else if (const std::string test = success_test(function, text); test.empty()) {
+    draft.body.line(text + ";");
+  } else if (loop) {
+    draft.body.line(test == text
+                        ? "if (!" + text + ") break;"
+                        : "if (" + text + " !" + test.substr(text.size() + 2) + ") break;");
+  } else {
+    draft.body.open("if (" + test + ")");
+  }
+  for (const Held& filled : after.filled) {
+    if (!is_class(filled.type)) defer_release(filled, function);
+    made.push_back(filled);
+  }
+  for (const Held& pointer : after.pointers) {
+    if (!function.allocates || is_getter(function)) continue;
+    if (pointer.type.base == Base::record) {
+      draft.body.open("if (" + pointer.variable + ")");
+      made.insert(made.begin(), pointer);
+    }
+    defer_release(pointer, function);
+  }
+  return made;
+}
+
+Held Writer::zeroed(const ApiType& type, const std::string& hint) {
+  const Held held{type, hint.empty() || hint.size() < 3 ? variable_for(type) : variable(hint)};
+  draft.body.line(declaration(pointee_text(type), held.variable) + ";");
+  draft.body.line(fmt::format("memset(&{0}, 0, sizeof {0});", held.variable));
+  return held;
+}
+
+Held Writer::create_with(const Callable& creator, const ApiType& type) {
+  const bool fills = !creator.is_constructor && !creator.parameters.empty() &&
+                     creator.parameters[0].type.name == type.name &&
+                     creator.parameters[0].type.pointers == 1;
+  if (fills) {
+    const Held held = zeroed(type, "");
+    call(creator, held);
+    defer_release(held, creator);
+    return held;
+  }
+  Callable owning = creator;  // Its allocator may be out of sight, behind a pointer.
+  owning.allocates = true;
+  for (const Held& made : call(owning, std::nullopt))
+    if (made.type.name == type.name) return made;
+  throw Unsupported{creator.name + " makes no " + type.name};
+}
+
+Held Writer::create(const ApiType& type, const Callable& user) {
+  if (nesting_ >= kDeepestCreation)
+    throw Unsupported{"making a " + type.name + " takes too many steps"};
+  const bool can_construct = is_class(type) && is_public_destructor_or_none(type) &&
+                             !clang_CXXRecord_isAbstract(clang_getTypeDeclaration(type.core));
+  const bool is_main = may_choose && entry_->subject() && entry_->subject()->name == type.name;
+  for (const Callable* creator : catalog_->creators(type.name, user, *habits_)) {
+    if (creator->is_constructor && !can_construct) continue;
+    if (!is_main && can_construct && has_plain_constructor(type)) break;
+    try {
+      Writer attempt = *this;
+      ++attempt.nesting_;
+      const Held held = attempt.create_with(*creator, type);
+      --attempt.nesting_;
+      *this = std::move(attempt);
+      return held;
+    } catch (const Unsupported&) {
+      continue;
+    }
+  }
+  if (can_construct && has_plain_constructor(type)) {
+    const Held held{type, variable_for(type)};
+    draft.body.line(type.name + " " + held.variable + ";");
+    return held;
+  }
+  throw Unsupported{"no public function was found that makes a " + type.name};
+}
+
+std::string Writer::object_argument(const Callable& function, const Parameter& parameter,
+                                    Aftermath& after) {
+  const ApiType& type = parameter.type;
+  if (type.pointers == 1 &&
+      has_word(parameter.name + " " + type.name, "*alloc* mem memory memsuite"))
+    return null();
+  if (is_class(type)) {
+    const Held held = create(type, function);
+    if (!type.is_const) after.filled.push_back(held);
+    return passed(held, type);
+  }
+  const bool is_main = function.subject() == &parameter.type && !is_creating_name(function.name);
+  if (!is_complete(type) || catalog_->is_returned(type.name)) {
+    // Handing over a second object may hand over its ownership too.
+    if (!may_choose || type.pointers == 0) throw Unsupported{"it needs another " + type.name};
+    return is_main ? passed(create(type, function), type) : null();
+  }
+  const Held held = zeroed(type, parameter.name);
+  for (CXCursor field : children(clang_getTypeDeclaration(type.core))) {
+    const ApiType member = describe_type(clang_getCursorType(field));
+    const bool is_table = type.is_const || has_word(type.name, "callback* handler* settings ops");
+    if (field.kind != CXCursor_FieldDecl || !member.is(Base::function, 1) || !is_table) continue;
+    if (const std::string stub = callback(member, spelling(field)); stub != null())
+      draft.body.line(fmt::format("{}{} = {};", held.member(), spelling(field), stub));
+  }
+  if (!type.is_const && type.pointers == 1) after.filled.push_back(held);
+  return passed(held, type);
+}
+
+}  // namespace crs::recon

@@ -1,0 +1,121 @@
+// Writes calls: finds a value for each parameter, and takes care of what comes back.
+#pragma once
+
+#include <optional>
+
+#include "harness/catalog.hpp"
+#include "harness/draft.hpp"
+
+namespace crs::recon {
+
+/// A call cannot be written without guessing at its contract.
+struct Unsupported {
+  std::string reason;
+};
+
+/// An object that the harness has.
+struct Held {
+  ApiType type;
+  std::string variable;
+  bool is_pointer = false;
+  bool is_const = false;
+
+  std::string pointer() const { return is_pointer ? variable : "&" + variable; }
+  std::string value() const { return is_pointer ? "*" + variable : variable; }
+  std::string member() const { return variable + (is_pointer ? "->" : "."); }
+};
+
+/// How much a draft dares. Each step down gives up something that can be a misuse.
+enum class Caution {
+  none,
+  /// The input ends in a NUL even where a length is given, and every option is at its default.
+  plain_input,
+  /// And nothing is set up beyond creating the object.
+  bare
+};
+
+/// Copy one to try something, and assign it back if that worked.
+class Writer {
+ public:
+  Writer(const Catalog& catalog, const Habits& habits, const Callable& entry, bool is_cxx,
+         Caution caution);
+
+  /// Writes the call and what it needs, and opens a block for its success where that can be told.
+  /// Returns the objects that it made or filled, the main one first. In a `loop`, failure ends it.
+  std::vector<Held> call(const Callable& function, const std::optional<Held>& subject,
+                         bool loop = false);
+  /// Creates or initialises an object, and defers its destruction.
+  Held create(const ApiType& type, const Callable& user);
+  /// The C expression that says `call` succeeded; empty when that is not known.
+  std::string success_test(const Callable& function, const std::string& call) const;
+
+  Draft draft;
+  /// Optional calls must not change the layout of the input, so they get no bytes of it.
+  bool may_choose = true;
+
+ private:
+  /// What a call's arguments leave to be dealt with after it.
+  struct Aftermath {
+    std::vector<Held> filled;
+    std::vector<Held> pointers;
+    std::string capacity;
+  };
+
+  // writer.cpp
+  std::string expression(const Callable& function, const std::optional<Held>& subject,
+                         Aftermath& after);
+  std::optional<Held> keep_result(const Callable& function, const std::string& call,
+                                  const Aftermath& after);
+  void defer_release(const Held& held, const Callable& maker);
+  Held create_with(const Callable& creator, const ApiType& type);
+  Held zeroed(const ApiType& type, const std::string& hint);
+  std::string object_argument(const Callable& function, const Parameter& parameter,
+                              Aftermath& after);
+
+  // arguments.cpp
+  std::string argument(const Callable& function, const Parameter& parameter, Aftermath& after);
+  std::string input_argument(const Parameter& parameter);
+  std::string bytes_argument(const Parameter& parameter);
+  std::string file_argument(const Parameter& parameter);
+  std::string size_argument(const Parameter& parameter, const std::string& size);
+  std::string output_argument(const Callable& function, const Parameter& parameter,
+                              Aftermath& after);
+  std::string number_argument(const Parameter& parameter);
+  std::string enum_argument(const Parameter& parameter);
+  std::string result_argument(const Parameter& parameter, Aftermath& after);
+  /// The expression for the input's next unused byte.
+  std::string next_choice() { return "data[" + std::to_string(draft.choice_bytes++) + "]"; }
+  bool chooses() const { return may_choose && caution_ == Caution::none; }
+
+  // callbacks.cpp
+  std::string callback(const ApiType& type, const std::string& hint);
+  std::string reader(const ApiType& type);
+  std::string parameter_list(const std::vector<ApiType>& types,
+                             const std::vector<std::string>& names) const;
+  std::string callback_result(const ApiType& result);
+
+  // spelling.cpp
+  std::string variable(const std::string& hint);
+  std::string variable_for(const ApiType& type);
+  std::string type_text(CXType type) const;
+  std::string pointee_text(const ApiType& type) const;
+  std::string cast(const ApiType& type, const std::string& value) const;
+  std::string null() const { return draft.is_cxx ? "nullptr" : "NULL"; }
+  void add_helper(const std::string& name, const std::string& definition);
+
+  const Catalog* catalog_;
+  const Habits* habits_;
+  const Callable* entry_;
+  Caution caution_;
+  std::set<std::string> variables_;
+  std::string input_;  ///< The expression that the buffer was passed as.
+  int nesting_ = 0;
+};
+
+/// "char *" and "text" give "char *text".
+std::string declaration(const std::string& type, const std::string& name);
+/// The names of an enum's values as code spells them, without its counters and sentinels.
+std::vector<std::string> enumerators(const ApiType& type, bool is_cxx);
+bool is_getter(const Callable& function);
+
+}  // namespace crs::recon

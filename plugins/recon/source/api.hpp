@@ -1,0 +1,113 @@
+// A function as its caller sees it: the types of its parameters, and what each one is for.
+#pragma once
+
+#include <crs/toolkit/ast.hpp>
+#include <string>
+#include <vector>
+
+namespace crs::recon {
+
+/// What is left of a type without its pointers, references and typedefs.
+enum class Base {
+  nothing,
+  boolean,
+  character,
+  byte,
+  integer,
+  real,
+  enumeration,
+  record,  ///< A struct, a class, or a handle that is a typedef of void.
+  function,
+  file,
+  container,  ///< A C++ string, string view or vector of bytes.
+  in_stream,
+  out_stream,
+  other
+};
+
+struct ApiType {
+  CXType written{};
+  CXType core{};  ///< The canonical type of the base.
+  Base base = Base::other;
+  std::string name;  ///< Of the base, in full.
+  int pointers = 0;
+  bool is_reference = false;
+  bool is_const = false;  ///< The base is.
+
+  bool is(Base wanted, int depth = 0) const { return base == wanted && pointers == depth; }
+  bool is_bytes() const {
+    return pointers == 1 &&
+           (base == Base::character || base == Base::byte || base == Base::nothing);
+  }
+};
+
+enum class Role {
+  unknown,
+  // The untrusted input, of which a function has one at most.
+  buffer,
+  text,
+  container,
+  stream,
+  file,
+  path,
+  descriptor,
+  reader,
+  // What belongs with a buffer.
+  buffer_size,
+  buffer_end,
+  spare,  ///< A further buffer, such as a dictionary.
+  spare_size,
+  output,
+  output_size,
+  // The rest.
+  word,  ///< A string that is not the input.
+  number,
+  flag,
+  options,
+  choice,
+  callback,
+  user_data,
+  object,
+  result,  ///< Where the function stores a number or a pointer.
+  sink,    ///< A file or stream to write to.
+};
+
+struct Parameter {
+  std::string name;
+  ApiType type;
+  bool has_default = false;
+  Role role = Role::unknown;
+};
+
+/// Valid while its Ast lives.
+struct ApiFunction {
+  CXCursor cursor{};
+  std::string name;  ///< Qualified.
+  ApiType result;
+  std::vector<Parameter> parameters;
+  /// The class of a constructor, or of a method that is not static.
+  ApiType owner;
+  bool is_constructor = false;
+  bool is_const = false;
+  bool is_deprecated = false;
+
+  bool is_method() const { return owner.base == Base::record && !is_constructor; }
+  const Parameter* find(Role role) const;
+  /// The parameter that brings untrusted bytes, or null.
+  const Parameter* input() const;
+};
+
+ApiType describe_type(CXType type);
+bool is_function(CXCursor cursor);
+/// Public itself, and in every class around it.
+bool is_accessible(CXCursor declaration);
+/// The key that a declaration has in every file.
+std::string symbol_of(CXCursor declaration);
+
+/// `names` fills in for parameters that the declaration leaves unnamed.
+ApiFunction describe_function(CXCursor declaration, const std::vector<std::string>& names = {});
+
+void assign_roles(ApiFunction& function);
+bool is_size_name(std::string_view name);
+
+}  // namespace crs::recon

@@ -1,0 +1,51 @@
+#include <re2/re2.h>
+
+#include <crs/toolkit/text.hpp>
+
+#include "source/names.hpp"
+#include "source/sources.hpp"
+
+namespace crs::recon {
+namespace {
+
+/// The file names of the headers that a build file installs.
+void add_installed(const std::string& text, std::set<std::string>& names) {
+  static const RE2 statement(
+      R"((?im)^[ \t]*(?:install(?:_headers)?\s*\([^)]*|set\s*\(\s*\S*(?:public|install)[^)]*|)"
+      R"(\w*include_HEADERS.*|.*\bPUBLIC_HEADER\b.*|.*install.*include.*))",
+      RE2::Latin1);
+  static const RE2 header(R"(([\w.+-]+\.(?:h|hh|hpp|hxx))\b)", RE2::Latin1);
+  const std::string joined = replace_all(replace_all(text, "\r", ""), "\\\n", " ");
+  re2::StringPiece found;
+  for (size_t at = 0; statement.Match(joined, at, joined.size(), RE2::UNANCHORED, &found, 1);) {
+    at = found.data() + found.size() - joined.data();
+    for (std::string name; RE2::FindAndConsume(&found, header, &name);) names.insert(name);
+  }
+}
+
+bool looks_private(const std::string& path) {
+  return has_word(path, "priv* *private intern* impl detail details compat third vendor* deps") ||
+         path.ends_with("_p.h") || path.ends_with("_int.h");
+}
+
+}  // namespace
+
+std::set<std::string> public_headers(const Sources& sources) {
+  static const RE2 build_file(R"((^|/)(CMakeLists\.txt|meson\.build|(GNU)?[Mm]akefile(\.am)?)$)");
+  std::set<std::string> installed;
+  for (const std::string& path : sources.files())
+    if (RE2::PartialMatch(path, build_file))
+      add_installed(read_inside(sources.root(), path).value_or(""), installed);
+
+  std::set<std::string> declared, possible;
+  for (const std::string& path : sources.files()) {
+    if (!is_header(path) || looks_private(path) || role_by_name(path) != FileRole::library)
+      continue;
+    possible.insert(path);
+    if (installed.contains(fs::path(path).filename()) || contains("/" + path, "/include/"))
+      declared.insert(path);
+  }
+  return declared.empty() ? possible : declared;
+}
+
+}  // namespace crs::recon
