@@ -3,6 +3,7 @@
 #include <crs/toolkit/embedded.hpp>
 
 #include "ladder/steps.hpp"
+#include "repair/steps.hpp"
 
 namespace {
 
@@ -12,6 +13,14 @@ constexpr const char* kOptions = R"({
     "effort": {
       "description": "Multiplies the inputs that the ladder compares and the executions of its re-attack.",
       "type": "number", "minimum": 0.05, "maximum": 1000, "default": 1
+    },
+    "repair_edits": {
+      "description": "The most edits to try for one fault without a model. 0 turns that search off.",
+      "type": "integer", "minimum": 0, "maximum": 1000000, "default": 3500
+    },
+    "repair_climbs": {
+      "description": "How many of those edits may climb the ladder.",
+      "type": "integer", "minimum": 1, "maximum": 1000, "default": 6
     }
   }
 })";
@@ -25,6 +34,7 @@ CRS_PLUGIN({
     .description = "Proposes fixes, and verifies each diff in a step of its own.",
     .options = kOptions,
     .types = crs::standard_types({"patch", "checked-diff", "patch-result", "patch-set",
-                                  "attack-input", "patch-review"}),
-    .steps = {crs::verify_step(), crs::combine_step()},
+                                  "attack-input", "patch-review", "repair-job", "repair-report"}),
+    .steps = {crs::repair::plan_step(), crs::repair::propose_step(), crs::verify_step(),
+              crs::combine_step()},
 })

@@ -6,7 +6,7 @@
 namespace crs::repair {
 namespace {
 
-constexpr size_t kMutants = 900;
+constexpr size_t kMutants = 500;
 constexpr size_t kMostVariants = 36;
 constexpr size_t kMostNeighbours = 24;
 

@@ -1,6 +1,7 @@
 #include "repair/given.hpp"
 
 #include <crs/toolkit/fuzz.hpp>
+#include <crs/toolkit/text.hpp>
 #include <crs/toolkit/triage.hpp>
 
 namespace crs::repair {
@@ -34,10 +35,20 @@ std::vector<std::string> corpus_of(const Build& build, const std::string& harnes
   for (const Artifact& shard : task.inputs("corpus/1"))
     read_folder(shard.path() / harness, kMostOfCorpus, corpus);
   if (corpus.size() >= kSmallCorpus) return spread(corpus, kMostOfCorpus);
-  const TemporaryFolder grown(task.scratch());
-  Fuzzer(build, harness)
-      .run({.corpus = grown.path(), .seconds = 60, .executions = 20'000, .crashes_per_site = 1});
-  read_folder(grown.path(), kMostOfCorpus, corpus);
+  // Every job of the run wants the same one.
+  const fs::path kept = task.cache() / "repair" / sha256(task.input("build/1").digest() + harness);
+  if (!fs::exists(kept)) {
+    const TemporaryFolder folder(task.cache());
+    Fuzzer(build, harness)
+        .run({.corpus = folder / "corpus",
+              .seconds = 60,
+              .executions = 20'000,
+              .crashes_per_site = 1});
+    fs::create_directories(kept.parent_path());
+    std::error_code another_was_first;
+    fs::rename(folder / "corpus", kept, another_was_first);
+  }
+  read_folder(kept, kMostOfCorpus, corpus);
   return corpus;
 }
 

@@ -194,9 +194,10 @@ std::vector<Borrowed> Ingredients::borrow(const std::vector<Entry>& entries, con
     const double distance = &home == site.function ? 0.6 : home.file == &site.file() ? 1.0 : 1.3;
     for (const Renaming& way : ways) {
       const double fit = !way.empty() ? 0.7 : overlap(entry.names, site.focus) ? 0 : 1.2;
-      found.push_back({way.empty() ? entry.text : renamed(entry.text, way),
-                       distance + fit - 4 * std::max(0.0, likeness - 0.55), &node,
-                       fmt::format("{}, line {}", home.name, home.file->line_of(node.span.begin))});
+      found.push_back(
+          {way.empty() ? entry.text : renamed(entry.text, way),
+           distance + fit + (node.is_logical() ? 0.3 : 0) - 4 * std::max(0.0, likeness - 0.55),
+           &node, fmt::format("{}, line {}", home.name, home.file->line_of(node.span.begin))});
     }
   }
   keep_distinct(found, count);

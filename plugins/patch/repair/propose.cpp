@@ -65,87 +65,80 @@ class Repair {
     return input.harness;
   }
 
-  /// The open inputs on `build`, in order.
-  std::vector<Replay> replay_open(const Build& build) {
-    const bool leaks = contains(lower(text_at(member(record_, "finding"), "category")), "leak");
-    std::map<std::string, Replayer> replayers;
-    std::vector<Replay> replays;
-    for (Sample& input : open_) {
-      if (!harness_of(input).empty() && !replayers.contains(input.harness))
-        replayers.emplace(input.harness, Replayer(build, input.harness, {.leaks = leaks}));
-      replays.push_back(input.harness.empty() ? Replay()
-                                              : replayers.at(input.harness).run(input.bytes));
+  /// The optimiser can move a crash far from its fault, so it is left out where it can be.
+  Replay replay(Sample& input) {
+    if (harness_of(input).empty()) return {};
+    const ReplayOptions options{
+        .leaks = contains(lower(text_at(member(record_, "finding"), "category")), "leak")};
+    try {
+      const Build plain = build_.rebuild({.flags = {"-O0"}, .harnesses = {input.harness}});
+      Replay result = Replayer(plain, input.harness, options).run(input.bytes);
+      if (result.crashed()) return result;
+    } catch (const BuildError& error) {
+      task_.debug(std::string("it does not build without optimisation: ") + error.what());
     }
-    return replays;
+    return Replayer(build_, input.harness, options).run(input.bytes);
   }
 
-  /// Takes the open inputs for which `is_done` holds off the list, and returns their ids.
-  std::vector<std::string> close(const std::function<bool(size_t)>& is_done) {
-    std::vector<std::string> closed;
-    std::vector<Sample> open;
-    std::vector<Replay> crashes;
-    for (size_t i = 0; i < open_.size(); ++i) {
-      if (i == 0 || is_done(i)) {
-        closed.push_back(open_[i].artifact);
-        continue;
-      }
-      open.push_back(open_[i]);
-      crashes.push_back(crashes_[i]);
-    }
-    open_ = std::move(open);
-    crashes_ = std::move(crashes);
-    return closed;
-  }
-
-  std::optional<Fix> search(const CrashReport& crash) {
+  Attempt search(const CrashReport& crash) {
     Fault fault{open_[0].harness, crash, gather_inputs(build_, open_[0].harness, finding_), {}};
-    for (const Sample& input : open_) {
-      if (input.harness != fault.harness || fault.members.size() >= kMostMembers) continue;
+    for (Sample& input : open_) {
+      if (fault.members.size() >= kMostMembers || harness_of(input) != fault.harness) continue;
       fault.members.push_back(input);
       fault.inputs.members.push_back(input.bytes);
     }
     // A fault of this group that has its own patch, or none to be had, is not this one's to stop.
     fault.inputs.other_bugs.insert(fault.inputs.other_bugs.end(), earlier_.begin(), earlier_.end());
     earlier_.push_back(open_[0].bytes);
+    return search_for_fix(build_, fault, ladder_, analysis_);
+  }
+
+  /// For when no input of the job would fare better.
+  Attempt give_up(const std::string& why) {
+    analysis_.summary.push_back(why);
+    Attempt attempt;
+    for (const Sample& input : open_) attempt.inputs.insert(input.artifact);
+    return attempt;
+  }
+
+  Attempt attempt_first() {
+    if (task_.option("repair_edits") == "0") return give_up("The search for edits is turned off.");
+    const Replay first = replay(open_[0]);
+    if (!first.crashed()) {
+      analysis_.summary.emplace_back("An input did not crash again.");
+      return {std::nullopt, {open_[0].artifact}};
+    }
+    const std::string crash = describe(first.report);
+    if (first.report.is_exhaustion())
+      return give_up(
+          fmt::format("No edits are tried for the {}, which is not at one place.", crash));
     try {
-      return search_for_fix(build_, fault, ladder_, analysis_);
+      return search(first.report);
     } catch (const Error& error) {
       task_.warn(fmt::format("no edits could be tried for {}: {}", finding_, error.what()));
-      analysis_.summary.push_back(
-          fmt::format("No edits could be tried for the {}: {}", describe(crash), error.what()));
-      return std::nullopt;
+      return give_up(fmt::format("No edits could be tried for the {}: {}", crash, error.what()));
     }
   }
 
   void repair_first() {
-    if (crashes_.empty()) crashes_ = replay_open(build_);
-    const Replay first = crashes_[0];
-    std::optional<Fix> fix;
-    if (!first.crashed())
-      analysis_.summary.emplace_back("An input did not crash again.");
-    else if (first.report.is_exhaustion())
-      analysis_.summary.push_back(fmt::format(
-          "No edits are tried for the {}, which is not at one place.", describe(first.report)));
+    const Attempt attempt = attempt_first();
+    const auto is_settled = [&](const Sample& input) {
+      return attempt.inputs.contains(input.artifact);
+    };
+    std::vector<std::string> inputs;
+    for (const Sample& input : open_)
+      if (is_settled(input)) inputs.push_back(input.artifact);
+    std::erase_if(open_, is_settled);
+    if (attempt.fix)
+      propose(*attempt.fix, inputs);
     else
-      fix = search(first.report);
-    if (fix) return propose(*fix);
-    for (const std::string& id : close([&](size_t i) {
-           return crashes_[i].crashed() == first.crashed() &&
-                  (!first.crashed() || first.report.is_exhaustion() ||
-                   same_fault(crashes_[i].report, first.report));
-         }))
-      unsolved_.push_back(id);
+      unsolved_.insert(unsolved_.end(), inputs.begin(), inputs.end());
   }
 
-  void propose(const Fix& fix) {
-    const std::vector<Replay> after = replay_open(build_.rebuild({.changes = fix.changes}));
-    // One that crashed as the first did has passed the ladder, though it may now reach another bug.
-    const std::vector<std::string> inputs = close([&](size_t i) {
-      return after[i].clean() || (same_fault(crashes_[i].report, crashes_[0].report) &&
-                                  describe(after[i].report) != describe(crashes_[i].report));
-    });
+  void propose(const Fix& fix, const std::vector<std::string>& inputs) {
     const std::string patch = task_.emit(
-        "patch/1", fix.diff, {{"explanation", valid_utf8(fix.explanation)}, {"proposer", "search"}},
+        "patch/1", fix.diff,
+        {{"explanation", valid_utf8(head(fix.explanation, 2000))}, {"proposer", "search"}},
         {{"job", job_.id()}});
     patches_.push_back(json::object{{"patch", patch},
                                     {"explanation", fix.explanation},
@@ -162,9 +155,9 @@ class Repair {
   Ladder ladder_;
   std::string finding_;
 
-  /// Inputs that no patch has silenced yet, the smallest first, and how they crash.
+  /// Inputs that no patch has silenced yet, the smallest first.
   std::vector<Sample> open_;
-  std::vector<Replay> crashes_;
+
   std::vector<std::string> earlier_;
   std::vector<std::string> unsolved_;
   json::array patches_;

@@ -11,8 +11,8 @@
 namespace crs::repair {
 namespace {
 
-constexpr size_t kBatch = 10;
-constexpr size_t kMostJudged = 120;
+constexpr size_t kBatch = 6;
+constexpr size_t kMostJudged = 72;
 
 double expected_cost(const Finalist& finalist) {
   return finalist.candidate->cost + finalist.candidate->doubt;
@@ -54,7 +54,7 @@ void Screen::drop_those_that_crash() {
   waiting_ = std::move(survivors);
 }
 
-std::optional<Finalist> Screen::take_best() {
+std::optional<Finalist> Screen::take_best(double ceiling) {
   const size_t evidence_size = evidence_.required.size() + evidence_.valid.size();
   if (evidence_size != evidence_size_) {
     waiting_.insert(waiting_.end(), judged_.begin(), judged_.end());
@@ -71,13 +71,21 @@ std::optional<Finalist> Screen::take_best() {
   }
   // What inference expects of a candidate is close to what running it shows.
   for (size_t count = 0; !waiting_.empty() && count < kMostJudged; count += kBatch) {
-    if (!judged_.empty() && judged_[0].cost + 1 < expected_cost(waiting_[0])) break;
+    const double to_beat = judged_.empty() ? ceiling : std::min(ceiling, judged_[0].cost);
+    if (to_beat + 1 < expected_cost(waiting_[0])) break;
     judge_more();
   }
-  if (judged_.empty()) return std::nullopt;
+  if (judged_.empty() || judged_[0].cost > ceiling) return std::nullopt;
   const Finalist best = judged_[0];
   judged_.erase(judged_.begin());
   return best;
+}
+
+std::vector<const Candidate*> Screen::remaining() const {
+  std::vector<const Candidate*> all;
+  for (const std::vector<Finalist>* group : {&judged_, &waiting_})
+    for (const Finalist& finalist : *group) all.push_back(finalist.candidate);
+  return all;
 }
 
 void Screen::judge_more() {

@@ -29,7 +29,10 @@ class Screen {
          const Evidence& evidence, std::vector<const std::string*> clean, double seconds);
 
   /// The best of those that have not been taken yet, judged on the evidence as it is now.
-  std::optional<Finalist> take_best();
+  /// Nothing when it costs more than `ceiling`.
+  std::optional<Finalist> take_best(double ceiling);
+  /// Those that stop the crash, and have been neither taken nor refused.
+  std::vector<const Candidate*> remaining() const;
 
   size_t compiled() const { return compiled_; }
   size_t stopped_the_crash() const { return stopped_; }

@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <crs/toolkit/diff.hpp>
 #include <crs/toolkit/text.hpp>
+#include <limits>
 #include <set>
+#include <span>
+#include <utility>
 
 #include "repair/cheapest.hpp"
 #include "repair/probing.hpp"
@@ -17,15 +21,27 @@
 namespace crs::repair {
 namespace {
 
-/// Candidates in the first program. Most fixes are among them; later programs hold twice as many.
-constexpr size_t kFirstWave = 500;
-constexpr size_t kProbedSites = 40;
-constexpr size_t kEditedSites = 120;
+/// How far one program's worth of candidates reaches. Sites are counted from the likeliest.
+struct Wave {
+  size_t edited_sites;
+  size_t probed_sites;
+  size_t candidates;
+  /// A dearer finalist waits for the next wave, which may well have a better one.
+  double ceiling;
+};
+
+/// Most fixes are in the first. The last is repeated while there are edits left to try.
+constexpr double kNoCeiling = std::numeric_limits<double>::infinity();
+constexpr std::array<Wave, 4> kWaves = {{{24, 12, 120, 3.5},
+                                         {120, 45, 700, 10},
+                                         {300, 120, 1200, kNoCeiling},
+                                         {600, 250, 1500, kNoCeiling}}};
 constexpr size_t kMostRejected = 8;
 
 struct Proposal {
   Fix fix;
   double cost = 0;
+  std::vector<std::string> silenced;
 };
 
 class Search {
@@ -39,22 +55,32 @@ class Search {
         edits_left_(integer_at(options_of(task_), "repair_edits")),
         climbs_left_(integer_at(options_of(task_), "repair_climbs")) {}
 
-  std::optional<Fix> run() {
+  Attempt run() {
+    Attempt attempt{find_fix(), {fault_.members[0].artifact}};
+    if (evidence_)
+      for (const Sample& member : members()) attempt.inputs.insert(member.artifact);
+    if (best_) attempt.inputs.insert(best_->silenced.begin(), best_->silenced.end());
+    return attempt;
+  }
+
+ private:
+  std::optional<Fix> find_fix() {
     if (!reproduce()) return give_up("It does not crash in the build that edits are tried in.");
     locate();
     if (suspects_.sites.empty()) return give_up("It ran no library code that can be edited.");
-    for (size_t wave = 0; edits_left_ > 0 && climbs_left_ > 0 && !best_; ++wave) {
-      const Candidates candidates = next_wave(wave);
-      if (candidates.empty()) break;
-      try_wave(candidates);
+    for (size_t i = 0; edits_left_ > 0 && climbs_left_ > 0 && !best_; ++i) {
+      const Wave& wave = kWaves[std::min(i, kWaves.size() - 1)];
+      widen(wave);
+      const Candidates candidates = take_cheapest(wave.candidates);
+      if (!candidates.empty()) try_candidates(candidates, wave.ceiling);
+      if (candidates.empty() && i + 1 >= kWaves.size()) break;
     }
-    if (best_) return std::move(best_->fix);
+    if (best_) return best_->fix;
     return give_up(
         fmt::format("Of {} edits, {} compiled and {} stopped the crash; none of those passed.",
                     analysis_.candidates, analysis_.compiled, analysis_.stopped_the_crash));
   }
 
- private:
   std::nullopt_t give_up(const std::string& why) {
     analysis_.summary.push_back(fmt::format("No fix for the {}. {}", describe(fault_.crash), why));
     return std::nullopt;
@@ -82,7 +108,7 @@ class Search {
     evidence_.emplace(fault_.inputs, first_, fault_.crash.kind, *lab_);
     const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
     // Some tens of times what an input takes: many edits make a loop endless.
-    hang_seconds_ = std::clamp(took.count() / 40, 0.1, kSlowestInput);
+    hang_seconds_ = std::clamp(took.count() / 30, 0.1, kSlowestInput);
     files_ = read_suspect_files(build_, first_, fault_.crash);
     for (const auto& file : files_) ingredients_.add(*file);
     suspects_ = find_suspects(*base_, fault_.harness, files_, first_, fault_.crash, *evidence_);
@@ -96,34 +122,27 @@ class Search {
   }
 
   /// Each wave looks further from the crash, and infers again when the ladder has taught it more.
-  void widen(size_t wave) {
-    const std::span<const Site> sites(suspects_.sites);
-    const auto range = [&](size_t from, size_t to) {
-      from = std::min(from, sites.size());
-      return sites.subspan(from, std::min(to, sites.size()) - from);
+  void widen(const Wave& wave) {
+    const auto sites = [&](size_t from, size_t to) {
+      const std::span<const Site> all(suspects_.sites);
+      return all.first(std::min(to, all.size())).subspan(std::min({from, to, all.size()}));
     };
-    for (const Site& site : range(wave * kEditedSites, (wave + 1) * kEditedSites)) {
+    for (const Site& site : sites(std::exchange(edited_, wave.edited_sites), wave.edited_sites)) {
       add_corrections(site, ingredients_, pool_);
       add_statement_edits(site, ingredients_, pool_);
     }
-    const size_t from = has_learnt_ ? 0 : probed_;
-    const size_t to = std::max(probed_, from + (wave == 0 || has_learnt_ ? 1 : 2) * kProbedSites);
-    has_learnt_ = false;
-    probed_ = to;
-    if (range(from, to).empty()) return;
+    const auto probed = sites(std::exchange(probed_, wave.probed_sites), wave.probed_sites);
+    if (probed.empty()) return;
     for (Candidate& check :
-         infer_checks(*base_, fault_.harness, range(from, std::min(to, from + kMostProbedSites)),
-                      ingredients_, *evidence_, suspects_.clean))
+         infer_checks(*base_, fault_.harness, probed, ingredients_, *evidence_, suspects_.clean))
       pool_.push_back(std::move(check));
   }
 
-  Candidates next_wave(size_t wave) {
-    widen(wave);
+  Candidates take_cheapest(size_t count) {
     keep_cheapest(pool_, pool_.size(), [](const Candidate& one) { return one.cost + one.doubt; });
-    const size_t size = std::min<size_t>(edits_left_, wave == 0 ? kFirstWave : 2 * kFirstWave);
     Candidates chosen, rest;
     for (Candidate& candidate : pool_) {
-      if (chosen.size() == size)
+      if (chosen.size() == count || std::ssize(chosen) == edits_left_)
         rest.push_back(std::move(candidate));
       else if (tried_.insert(candidate.key()).second)
         chosen.push_back(std::move(candidate));
@@ -133,27 +152,33 @@ class Search {
     return chosen;
   }
 
-  void try_wave(const Candidates& candidates) {
+  void try_candidates(const Candidates& candidates, double ceiling) {
+    constexpr int kClimbsInAWave = 3;
     Screen screen(*base_, fault_.harness, candidates, *evidence_, suspects_.clean, hang_seconds_);
     analysis_.candidates += candidates.size();
     analysis_.compiled += screen.compiled();
     analysis_.stopped_the_crash += screen.stopped_the_crash();
     task_.progress("edits", screen.compiled());
-    for (int climbs = 0; climbs < 3 && climbs_left_ > 0; ++climbs) {
-      const std::optional<Finalist> finalist = screen.take_best();
-      // A fix that turns malformed input away stands unless one nearly as good does not.
-      if (!finalist || (best_ && finalist->cost > best_->cost + 1)) break;
-      if (climb(*finalist)) break;
+    if (edits_left_ == 0) ceiling = kNoCeiling;
+    for (int climbs = 0; climbs < kClimbsInAWave && climbs_left_ > 0; ++climbs) {
+      // A fix that turns malformed input away stands, unless one nearly as good does not.
+      const auto finalist = screen.take_best(best_ ? best_->cost + 1 : ceiling);
+      if (!finalist || climb(*finalist)) break;
     }
     for (const Finalist& finalist : screen.refused())
       reject(*finalist.candidate, finalist.objection);
+    for (const Candidate* candidate : screen.remaining()) {
+      if (ceiling == kNoCeiling) break;
+      tried_.erase(candidate->key());
+      pool_.push_back(*candidate);
+    }
   }
 
   Fix fix_of(const Candidate& candidate) const {
     const SourceFile& file = candidate.site().file();
     const std::string text = apply(candidate);
     return {make_diff(file.path, file.text, text),
-            {{file.path, text}},
+
             candidate.kind,
             fmt::format("In {} ({}:{}): {}", candidate.site().function->name, file.path,
                         candidate.site().line(), candidate.explanation),
@@ -193,7 +218,7 @@ class Search {
     for (const auto& file : files_)
       for (const json::value& sibling : siblings_of(candidate, *file))
         fix.siblings.push_back(sibling);
-    best_ = {std::move(fix), finalist.cost};
+    best_ = {std::move(fix), finalist.cost, result.silenced};
     return result.changed.empty();
   }
 
@@ -206,7 +231,7 @@ class Search {
           inputs.push_back(sample.bytes);
     if (inputs.empty()) return;
     evidence_->learn(inputs, *lab_);
-    has_learnt_ = true;
+    probed_ = 0;
   }
 
   const Task& task_;
@@ -229,14 +254,13 @@ class Search {
   Candidates pool_;
   std::set<std::string> tried_;
   size_t probed_ = 0;
-  bool has_learnt_ = false;
+  size_t edited_ = 0;
   std::optional<Proposal> best_;
 };
 
 }  // namespace
 
-std::optional<Fix> search_for_fix(const Build& build, const Fault& fault, Ladder& ladder,
-                                  Analysis& analysis) {
+Attempt search_for_fix(const Build& build, const Fault& fault, Ladder& ladder, Analysis& analysis) {
   return Search(build, fault, ladder, analysis).run();
 }
 

@@ -3,6 +3,7 @@
 
 #include <crs/toolkit/json.hpp>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "ladder/ladder.hpp"
@@ -12,7 +13,7 @@ namespace crs::repair {
 
 struct Fix {
   std::string diff;
-  Changes changes;
+
   std::string kind;
   std::string explanation;
   json::array siblings;
@@ -36,8 +37,13 @@ struct Fault {
   std::vector<Sample> members;
 };
 
+struct Attempt {
+  std::optional<Fix> fix;
+  /// Artifact ids: the members with this fault, and any other inputs that the fix silences.
+  std::set<std::string> inputs;
+};
+
 /// Reads the options `repair_edits` and `repair_climbs`.
-std::optional<Fix> search_for_fix(const Build& build, const Fault& fault, Ladder& ladder,
-                                  Analysis& analysis);
+Attempt search_for_fix(const Build& build, const Fault& fault, Ladder& ladder, Analysis& analysis);
 
 }  // namespace crs::repair
