@@ -50,16 +50,22 @@ std::optional<Located> locate(Draft& draft, size_t index, const Claim& claim) {
     refute(record, "not_actionable", claim.dismissal);
     return std::nullopt;
   }
-  Located found{&claim, index, record["missing_fields"].as_array().size(),
-                draft.sources.resolve(claim.file).path, claim.line, claim.function,
-                claim.crash ? class_of(*claim.crash) : class_of(claim.cwe, claim.category, claim.title)};
+  Located found{
+      &claim,
+      index,
+      record["missing_fields"].as_array().size(),
+      draft.sources.resolve(claim.file).path,
+      claim.line,
+      claim.function,
+      claim.crash ? class_of(*claim.crash) : class_of(claim.cwe, claim.category, claim.title)};
   if (const auto frame = claim.crash ? frame_in_target(*claim.crash, draft.sources) : std::nullopt)
     std::tie(found.file, found.line, found.function) =
         std::tuple(frame->file, frame->line, short_function(frame->function));
   if (!claim.problem.empty() || found.file.empty()) {
     set_aside(record, "doesnt_exist",
               !claim.problem.empty() ? "It could not be read: " + claim.problem + "."
-              : claim.file.empty()   ? "It could not be located: it names no file."
+              : claim.file.empty()
+                  ? "It could not be located: it names no file."
                   : "It could not be located: " + draft.sources.resolve(claim.file).problem + ".");
     return std::nullopt;
   }
@@ -89,7 +95,8 @@ class CrashSites {
       const bool fits = claim.fault.family == one->fault.family
                             ? in_function
                             : claim.fault.family == Family::other && distance == 0;
-      if (claim.line > 0 && fits && distance < least) std::tie(nearest, least) = std::pair(one, distance);
+      if (claim.line > 0 && fits && distance < least)
+        std::tie(nearest, least) = std::pair(one, distance);
     }
     return nearest;
   }
@@ -102,9 +109,9 @@ class CrashSites {
 class Survivors {
  public:
   Case* duplicate_of(const Located& claim) const {
-    Case* same = near(category_key(claim), claim.line, claim.line > 0 ? near_lines : 0);
+    Case* same = near(category_key(claim), claim, claim.line > 0 ? near_lines : 0);
     // Two tools name one class differently.
-    return same || claim.fault.family == Family::other ? same : near(family_key(claim), claim.line, 0);
+    return same || claim.fault.family == Family::other ? same : near(family_key(claim), claim, 0);
   }
 
   void add(const Located& claim, Case& one) {
@@ -123,31 +130,42 @@ class Survivors {
     return fmt::format("{}\n{}", claim.file, family_name(claim.fault.family));
   }
 
-  Case* near(const std::string& key, int line, int distance) const {
-    const auto found = cases_.lower_bound({key, line - distance});
-    const bool is_near = found != cases_.end() && found->first.first == key &&
-                         found->first.second - distance <= line;
-    return is_near ? found->second : nullptr;
+  /// One rule may report several classes, as both a leak and a double free.
+  Case* near(const std::string& key, const Located& claim, int distance) const {
+    for (auto found = cases_.lower_bound({key, claim.line - distance});
+         found != cases_.end() && found->first.first == key &&
+         found->first.second - distance <= claim.line;
+         ++found) {
+      const Family family = found->second->fault.family;
+      if (family == claim.fault.family || std::min(family, claim.fault.family) == Family::other)
+        return found->second;
+    }
+    return nullptr;
   }
 
-  std::map<std::pair<std::string, int>, Case*> cases_;
+  std::multimap<std::pair<std::string, int>, Case*> cases_;
 };
 
 Case case_of(Draft& draft, const Located& located) {
   const Claim& claim = *located.claim;
-  Case one{&draft.records[located.record], located.file, located.line, located.function, located.fault};
+  Case one{&draft.records[located.record], located.file, located.line, located.function,
+           located.fault};
   const std::string place = one.line > 0 ? fmt::format("{}:{}", one.file, one.line) : one.file;
   if (one.fault.effect.empty()) {
     one.fault.level = level_named(claim.severity);
     one.reasoning.push_back("Unproven: no input shows the fault that is claimed at " + place + ".");
   } else {
-    one.reasoning.push_back(fmt::format("Unproven: the claim is that {} {}.", place, one.fault.effect));
+    one.reasoning.push_back(
+        fmt::format("Unproven: the claim is that {} {}.", place, one.fault.effect));
   }
   if (static_cast<size_t>(one.line) > draft.sources.lines(one.file).size())
-    one.reasoning.push_back("The file has no such line, so the claim may be about another version.");
+    one.reasoning.push_back(
+        "The file has no such line, so the claim may be about another version.");
   one.preconditions = claim.preconditions;
-  if (one.preconditions.empty()) one.preconditions = {"an input that triggers it, and none is known"};
-  (*one.record)["confidence"] = std::round(10 * max_confidence * claim.confidence.value_or(0.5)) / 10;
+  if (one.preconditions.empty())
+    one.preconditions = {"an input that triggers it, and none is known"};
+  (*one.record)["confidence"] =
+      std::round(10 * max_confidence * claim.confidence.value_or(0.5)) / 10;
   append(*one.record, "first_links", json::string(place));
   return one;
 }
@@ -180,7 +198,8 @@ void judge_claims(Draft& draft, const std::map<size_t, const Claim*>& claims) {
   for (const auto& [index, claim] : claims)
     if (auto found = locate(draft, index, *claim)) located.push_back(std::move(*found));
   // Of duplicates, the most complete survives.
-  std::ranges::sort(located, {}, [](const Located& one) { return std::pair(one.missing, one.record); });
+  std::ranges::sort(located, {},
+                    [](const Located& one) { return std::pair(one.missing, one.record); });
 
   CrashSites crashes(draft.cases);
   Survivors survivors;

@@ -14,6 +14,18 @@ namespace {
 
 constexpr size_t max_file_bytes = size_t{256} << 20;
 
+/// Without what a terminal, a web page or a chat adds to text that is copied from it.
+std::string as_typed(std::string_view pasted) {
+  static const RE2 colour(R"(\x1b\[[0-9;]*[A-Za-z])");
+  static const RE2 opening(R"(^(?:```json\w*\n|(?://.*\n)+)\s*([{\[]))");
+  std::string text = valid_utf8(trim(without_bom(pasted)));
+  for (const auto& [from, to] : {std::pair{"\r\n", "\n"}, {"\r", "\n"}, {"\u00a0", " "}})
+    if (contains(text, from)) text = replace_all(std::move(text), from, to);
+  if (contains(text, "\x1b")) RE2::GlobalReplace(&text, colour, "");
+  if (RE2::Replace(&text, opening, R"(\1)") && text.ends_with("```")) text.resize(text.size() - 3);
+  return text;
+}
+
 bool is_object_line(std::string_view line) {
   json::error_code error;
   return json::parse(line, error).is_object();
@@ -90,7 +102,8 @@ Claims claims_in_results(const fs::path& root, const std::vector<std::string>& f
     Claim claim = quoted;
     claim.source = name + "/" + file;
     claim.input = read_inside(root, file);
-    if (!claim.input || seen.insert(sha256(*claim.input)).second) claims.push_back(std::move(claim));
+    if (!claim.input || seen.insert(sha256(*claim.input)).second)
+      claims.push_back(std::move(claim));
   }
   const json::value triage =
       parse_json(read_inside(root, "TRIAGE.json", max_file_bytes).value_or(""), "TRIAGE.json");
@@ -117,7 +130,8 @@ Claims claims_in_folder(const fs::path& root, const std::string& name) {
   const bool holds_runs = std::ranges::any_of(files, is_run);
   Claims claims;
   for (const std::string& file : files) {
-    const bool is_rendering = file.ends_with(".md") && has(fs::path(file).replace_extension("json"));
+    const bool is_rendering =
+        file.ends_with(".md") && has(fs::path(file).replace_extension("json"));
     if (holds_runs ? is_run(file) : !is_rendering) add_file(claims, root, file, name + "/" + file);
   }
   if (files.empty()) throw Error("the folder holds no files");
@@ -131,7 +145,7 @@ Claims claims_in_text(std::string_view text) {
     return {unreadable("it is UTF-16; save it as UTF-8")};
   if (text.substr(0, 1024).find('\0') != std::string_view::npos)
     return {unreadable("it is not UTF-8 text; give a crashing input with --input pov=")};
-  const std::string valid = valid_utf8(trim(without_bom(text)));
+  const std::string valid = as_typed(text);
   if (valid.empty()) return {unreadable("it is empty")};
 
   std::string problem = "it holds no finding in JSON, SARIF, Markdown or a sanitizer's log";

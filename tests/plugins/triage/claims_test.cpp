@@ -24,8 +24,11 @@ const std::vector<std::string> spellings = {
     "{\"file\": \"a.c\", \"line_number\": 12, \"level\": \"error\", \"message\": \"Copy name\"}\n",
     "# Audit\n\n|File|Title|\n|-|-|\n|a.c:12|Summary row|\n\n## Copy name\n\n- **File:** `a.c:12`\n"
     "- **Severity**: High\n\n### Description\n\nText.\n```\n# not a heading\n```\n",
-    "## Copy name\n\n| Field | Value |\n|---|---|\n| Location | [a.c line 12](url) |\n| Severity | high |\n",
-    "Findings\n\n| Severity | Finding | File | Line |\n|:-|-|-|-:|\n| HIGH | Copy name | a.c | 12 |\n",
+    "## Copy name\n\n| Field | Value |\n|---|---|\n| Location | [a.c line 12](url) |\n| Severity | "
+    "high |\n",
+    "Findings\n\n| Severity | Finding | File | Line |\n|:-|-|-|-:|\n| HIGH | Copy name | a.c | 12 "
+    "|\n",
+    "```json\n[{\"file\": \"a.c:12\", \"risk\": \"high\", \"title\": \"Copy name\"}]\n```",
     "Title: Copy name\nFile: a.c\nLine: 12\nSeverity: high\n",
     "a.c:12:3: error: Copy name [check]\n"};
 
@@ -33,7 +36,10 @@ const std::vector<std::string> spellings = {
 
 TEST_CASE("one finding reads the same in every format, however it was saved") {
   for (const std::string& clean : spellings) {
-    for (const std::string& text : {clean, "\xef\xbb\xbf\r\n" + replace_all(clean, "\n", "\r\n") + "\r\n"}) {
+    for (const std::string& text :
+         {clean, "\xef\xbb\xbf\r\n" + replace_all(clean, "\n", "\r\n") + "\r\n",
+          replace_all(clean, "\n", "\r"), replace_all(clean, " ", "\u00a0"),
+          replace_all(clean, "Copy", "\x1b[31mCopy")}) {
       INFO(text);
       const Claims claims = claims_in_text(text);
       REQUIRE(claims.size() == 1);
@@ -102,7 +108,8 @@ TEST_CASE("a damaged file gives claims or a reason, and never an exception") {
   std::mt19937 dice(1);
   for (int round = 0; round < 2000; ++round) {
     std::string text = spellings[dice() % spellings.size()];
-    for (int edit = 0; edit < 3; ++edit) text[dice() % text.size()] = "{}[]\":|#`%\n9\xff"[dice() % 13];
+    for (int edit = 0; edit < 3; ++edit)
+      text[dice() % text.size()] = "{}[]\":|#`%\n9\xff"[dice() % 13];
     INFO(text);
     for (const Claim& claim : claims_in_text(text)) REQUIRE(claim.line >= 0);
   }
