@@ -152,8 +152,9 @@ TEST_CASE("without a sandbox a run refuses, and names the ways forward") {
   work.write("target/build.sh", "#!/bin/sh\ntouch " + (work / "escaped").string(), true);
   work.write("bin/bwrap",
              "#!/bin/sh\necho 'bwrap: No permissions to create a namespace' >&2\nexit 1\n", true);
-  const Result result = work.shell("chmod 755 .; PATH=$PWD/bin:$PATH " +
-                                   shell_quote(program().string()) + " run target --out out");
+  const Result result =
+      work.shell("chmod 755 .; PATH=$PWD/bin:$PATH " + shell_quote(program().string()) +
+                 " run target --out out --pipeline scan");
   CHECK(result.status == 2);
   CHECK_CONTAINS(result.err, "user namespaces");
   CHECK_CONTAINS(result.err, "--no-sandbox");

@@ -45,6 +45,12 @@ std::string wait_until(const std::string& condition) {
 constexpr const char* kHoldLock = "exec 8>/out/alive; flock 8; touch /out/up; ";
 constexpr const char* kLockIsFree = "flock -w 60 private/out/alive true";
 
+constexpr const char* kAllocateWithoutMainThread = R"sh(python3 -c '
+import ctypes, threading, time
+def hold(): time.sleep(0.2); block = b"x" * 60_000_000; time.sleep(100)
+threading.Thread(target=hold).start()
+ctypes.CDLL(None).pthread_exit(0)')sh";
+
 TEST_CASE("a command sees nothing of the user, and writes only to its own folders") {
   const Home home(GENERATE(from_range(users())));
   const std::string script = fmt::format(R"(
@@ -100,6 +106,7 @@ TEST_CASE("a command that passes a limit is killed and reported while nobody pol
       {"memory_mb", "printf -v text %60000000s", "20 MB of memory"},
       {"memory_mb", "for i in 1 2 3 4 5 6; do (printf -v x %8000000s; sleep 100; :) & done",
        "20 MB of memory"},
+      {"memory_mb", kAllocateWithoutMainThread, "20 MB of memory"},
       {"output_mb", "head -c 60M /dev/zero", "20 MB of output"},
       {"disk_mb", "head -c 60M /dev/zero >/out/big", "20 MB of disk"},
       {"disk_mb", "head -c 60M /dev/zero >/tmp/big", "20 MB of disk"},

@@ -115,6 +115,22 @@ TEST_CASE("files and the user's folders can be mounted") {
   CHECK(outcome.out == "folder file");
 }
 
+TEST_CASE("a mount point behind a planted link is refused") {
+  const test::Workspace work;
+  work.shell("mkdir -p tree/real elsewhere; ln -s ../elsewhere tree/link");
+  const std::string tree = work / "tree";
+  Sandbox sandbox({});
+  const auto mount_at = [&](const char* inside) {
+    const crs_mount_t outer{sizeof outer, true, tree.c_str(), "/src"};
+    const crs_mount_t inner{sizeof inner, false, "/usr/bin", inside};
+    const crs_mount_t* const mounts[] = {&outer, &inner, nullptr};
+    return finish(start(sandbox, {"true"}, {.mounts = mounts}));
+  };
+  CHECK(mount_at("/src/real/new").ok());
+  CHECK_THROWS_WITH(mount_at("/src/link/new"),
+                    "cannot mount at /src/link/new: it is behind a symbolic link");
+}
+
 TEST_CASE("commands on several threads leave no descriptor or zombie behind") {
   const auto run_some = [] {
     Sandbox sandbox({});

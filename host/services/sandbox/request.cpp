@@ -33,6 +33,19 @@ Mount read_mount(const crs_mount_t& raw) {
   return mount;
 }
 
+/// Bubblewrap would follow a link that a target has planted, and make the mount point at its end.
+void refuse_linked_mount_point(const Mount& mount, const std::vector<Mount>& earlier) {
+  for (const Mount& outer : earlier) {
+    const fs::path below = fs::path(mount.inside).lexically_relative(outer.inside);
+    if (below.empty() || *below.begin() == "..") continue;
+    fs::path path = outer.outside;
+    std::error_code ignored;
+    for (const fs::path& part : below)
+      if (fs::is_symlink(path /= part, ignored))
+        throw Error(fmt::format("cannot mount at {}: it is behind a symbolic link", mount.inside));
+  }
+}
+
 Pairs read_environment(const crs_pair_t* const* list) {
   Pairs environment{{"PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin"},
                     {"HOME", "/tmp"},
@@ -55,8 +68,11 @@ Command read_command(const crs_command_t& raw) {
   for (auto word = given.argv; word && *word; ++word) command.argv.emplace_back(*word);
   if (command.argv.empty()) throw Error("a command needs a program in argv[0]");
   command.environment = read_environment(given.environment);
-  for (auto mount = given.mounts; mount && *mount; ++mount)
-    command.mounts.push_back(read_mount(widened(**mount)));
+  for (auto entry = given.mounts; entry && *entry; ++entry) {
+    Mount mount = read_mount(widened(**entry));
+    refuse_linked_mount_point(mount, command.mounts);
+    command.mounts.push_back(std::move(mount));
+  }
   command.folder = given.folder ? absolute_path(given.folder, "the working folder") : "/tmp";
   command.seconds = given.seconds > 0 ? given.seconds : 600;
   command.memory_mb = given.memory_mb ? given.memory_mb : 4096;

@@ -42,6 +42,22 @@ uint64_t leading_number(std::string_view text) {
   return number;
 }
 
+struct Status {
+  pid_t session = 0;
+  uint64_t threads = 0;  ///< 0 when the process has gone.
+  uint64_t resident_pages = 0;
+};
+
+Status read_status(const fs::path& process) {
+  const std::string text = read_entry(process / "stat");
+  const size_t name_end = text.rfind(") ");
+  if (name_end == std::string::npos) return {};
+  const auto fields = split(std::string_view(text).substr(name_end + 2), ' ');
+  if (fields.size() <= kResidentField) return {};
+  return {static_cast<pid_t>(leading_number(fields[kSessionField])),
+          leading_number(fields[kThreadsField]), leading_number(fields[kResidentField])};
+}
+
 std::optional<uint64_t> proportional_bytes(const fs::path& process) {
   const std::string text = read_entry(process / "smaps_rollup");
   constexpr std::string_view kLabel = "\nPss:";
@@ -54,15 +70,17 @@ std::optional<uint64_t> proportional_bytes(const fs::path& process) {
 
 Census::Census(const fs::path& proc, std::optional<pid_t> session) {
   static const uint64_t page_bytes = sysconf(_SC_PAGESIZE);
-  for (const fs::path& folder : numbered_entries(proc)) {
-    const std::string status = read_entry(folder / "stat");
-    const size_t name_end = status.rfind(") ");
-    if (name_end == std::string::npos) continue;
-    const auto fields = split(std::string_view(status).substr(name_end + 2), ' ');
-    if (fields.size() <= kResidentField) continue;
-    if (session && static_cast<pid_t>(leading_number(fields[kSessionField])) != *session) continue;
-    threads_ += std::max<uint64_t>(1, leading_number(fields[kThreadsField]));
-    members_.push_back({folder, leading_number(fields[kResidentField]) * page_bytes});
+  for (fs::path folder : numbered_entries(proc)) {
+    Status status = read_status(folder);
+    if (status.threads == 0 || (session && status.session != *session)) continue;
+    threads_ += status.threads;
+    // Once the main thread has ended, only the others show what the process holds.
+    if (status.threads > 1 && status.resident_pages == 0) {
+      const std::vector<fs::path> threads = numbered_entries(folder / "task");
+      if (!threads.empty()) folder = threads.back();
+      status = read_status(folder);
+    }
+    members_.push_back({folder, status.resident_pages * page_bytes});
   }
 }
 
