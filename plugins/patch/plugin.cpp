@@ -2,6 +2,7 @@
 #include <crs/plugin.hpp>
 #include <crs/toolkit/embedded.hpp>
 
+#include "agents/steps.hpp"
 #include "ladder/steps.hpp"
 #include "repair/steps.hpp"
 
@@ -32,9 +33,11 @@ CRS_PLUGIN({
     .version = CRS_VERSION,
     .role = "patch",
     .description = "Proposes fixes, and verifies each diff in a step of its own.",
-    .options = kOptions,
+    .options = crs::with_patch_agent_options(kOptions),
     .types = crs::standard_types({"patch", "checked-diff", "patch-result", "patch-set",
-                                  "attack-input", "patch-review", "repair-job", "repair-report"}),
-    .steps = {crs::repair::plan_step(), crs::repair::propose_step(), crs::verify_step(),
-              crs::combine_step()},
+                                  "attack-input", "patch-review", "examination", "repair-job",
+                                  "repair-report"}),
+    .steps = {crs::repair::plan_step(), crs::repair::propose_step(), crs::fix_step(),
+              crs::fix_unproven_step(), crs::reattack_step(), crs::patch_review_step(),
+              crs::verify_step(), crs::combine_step()},
 })

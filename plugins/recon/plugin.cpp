@@ -2,6 +2,7 @@
 #include <crs/plugin.hpp>
 #include <crs/toolkit/embedded.hpp>
 
+#include "agents/steps.hpp"
 #include "build/steps.hpp"
 #include "search/steps.hpp"
 #include "source/steps.hpp"
@@ -51,13 +52,14 @@ CRS_PLUGIN({
     .version = CRS_VERSION,
     .role = "recon",
     .description = "Builds a target, maps what it exposes, and searches it for crashes.",
-    .options = kOptions,
+    .options = crs::with_recon_agent_options(kOptions),
     .types = crs::standard_types({
         "target",         "diff",         "fuzz-project", "compilation",     "source-index",
         "source-api",     "threat-model", "threat-notes", "harness-file",    "static-finding",
         "review-finding", "finding",      "candidates",   "candidates-page", "focus",
         "harness",        "build",        "seed",         "search-shard",    "pov",
-        "crash-list",     "corpus",       "search-log",   "coverage",        "patch-set",
+        "crash-list",     "examination",  "corpus",       "search-log",      "coverage",
+        "patch-set",
     }),
     .steps =
         {
@@ -72,5 +74,9 @@ CRS_PLUGIN({
             crs::plan_step(),
             crs::search_step(),
             crs::coverage_step(),
+            crs::threats_agent_step(),
+            crs::review_step(),
+            crs::harness_agent_step(),
+            crs::find_step(),
         },
 })
