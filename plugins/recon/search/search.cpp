@@ -20,6 +20,8 @@ constexpr size_t kLargestInput = size_t{1} << 20;
 constexpr size_t kMostCorpusFiles = 20000;
 constexpr size_t kFunctionsPerArea = 8;
 constexpr double kShortestTurn = 0.3;
+/// Each turn loads the corpus again. It lasts at least this many times as long as that takes.
+constexpr double kTurnsPerLoading = 20;
 
 /// A style that gains nothing gives way to the next.
 enum class Style { plain, long_inputs, values, focus, shared };
@@ -33,6 +35,7 @@ struct Subject {
   uint64_t edges = 0;
   std::set<std::string> sites = {};
   unsigned turns = 0;
+  double loading_seconds = 0;
 };
 
 /// In a later round, the target with the patches that have been verified.
@@ -56,7 +59,6 @@ class Search {
 
   void run() {
     Schedule schedule(subjects_.size());
-    // Short enough to adapt, and long enough that loading the corpus does not count.
     const double turn = std::clamp(task_.seconds() / (3.0 + 3.0 * subjects_.size()), 2.0, 120.0);
     while (task_.seconds() - elapsed_ > kShortestTurn) {
       const auto index = schedule.next();
@@ -66,7 +68,10 @@ class Search {
       const size_t waiting = std::ranges::count(subjects_, 0U, &Subject::turns);
       const double fair = std::max(left / std::max<size_t>(waiting, 1), kShortestTurn);
       const uint64_t before = subject.edges + 10 * subject.sites.size();
-      const FuzzResult result = take_turn(subject, std::min(left < 1.5 * turn ? left : turn, fair));
+      const double wanted = std::max(turn, kTurnsPerLoading * subject.loading_seconds);
+      const FuzzResult result =
+          take_turn(subject, std::min(left < 1.5 * wanted ? left : wanted, fair));
+      subject.loading_seconds = result.loading_seconds;
       const uint64_t gain = subject.edges + 10 * subject.sites.size() - before;
       schedule.record(*index, result.seconds, static_cast<double>(gain));
       if (gain * 50 <= subject.edges) ++subject.style;
@@ -134,6 +139,7 @@ class Search {
     fuzz.random_seed = static_cast<unsigned>(std::hash<std::string>()(
         fmt::format("{} {} {} {} {}", integer_at(options, "seed"), integer_at(shard_, "index"),
                     task_.round(), task_.spent(), turns_.size())));
+    fuzz.timeout_seconds = task_.seconds() < 300 ? 1 : 5;
     fuzz.crashes_per_site = std::max<unsigned>(2, 16 / integer_at(shard_, "count", 1));
     if (style == Style::long_inputs) fuzz.flags = {"-len_control=0"};
     if (style == Style::values) fuzz.flags = {"-use_value_profile=1"};

@@ -71,6 +71,8 @@ std::vector<Setting> library_settings(const BuildState& state, bool is_cxx) {
   for (const size_t index : state.library) {
     const Unit& unit = state.units[index];
     for (const Setting& setting : settings_of(unit.folder, unit.flags)) {
+      // A single-header library has its own unit, and the harness wants only its declarations.
+      if (setting.value.ends_with("_IMPLEMENTATION") || setting.value.ends_with("_IMPL")) continue;
       // An older standard than the compiler's default would only hinder the harness.
       if (setting.flag == "-std=" && !(is_cxx && contains(setting.value, "++2"))) continue;
       if (seen.insert(setting.flag + setting.value.substr(0, setting.value.find('='))).second &&

@@ -77,7 +77,10 @@ std::string site_in(const std::string& log) {
 class Run {
  public:
   Run(Bench& bench, const FuzzOptions& options)
-      : bench_(bench), options_(options), before_(counts()), timeout_(options.timeout_seconds) {}
+      : bench_(bench),
+        options_(options),
+        before_(counts()),
+        timeout_(5 * options.timeout_seconds) {}
 
   FuzzResult finish() {
     unsigned failed_starts = 0;
@@ -152,6 +155,7 @@ class Run {
     command.mounts.insert(command.mounts.end(), mounts.begin(), mounts.end());
     command.environment["CRS_FUZZ"] = work;
     command.environment["CRS_FUZZ_QUOTA"] = std::to_string(options_.crashes_per_site);
+    command.environment["CRS_FUZZ_SECONDS"] = std::to_string(options_.timeout_seconds);
     if (leaks) command.environment["CRS_FUZZ_LEAKS"] = "1";
     command.seconds = options_.seconds > 0 ? options_.seconds + 60 : 3600;
     command.output_mb = 1 << 20;  // It is read and dropped as it comes.
@@ -188,6 +192,8 @@ class Run {
     log_ += text;
     re2::StringPiece rest(log_.data() + line_start, log_.rfind('\n') + 1 - line_start);
     is_loaded_ = is_loaded_ || contains({rest.data(), rest.size()}, "\tINITED");
+    if (!was_loaded_) result_.loading_seconds = elapsed();
+    was_loaded_ = was_loaded_ || is_loaded_;
     std::string edges;
     std::string features;
     while (RE2::FindAndConsume(&rest, status, &process_executions_, &edges, &features)) {
@@ -231,7 +237,7 @@ class Run {
       result_.crashes += 1;
       ++deaths_;
       // Each hang costs the whole timeout, so after the first be less patient.
-      if (kind == "timeout") timeout_ = 1;
+      if (kind == "timeout") timeout_ = options_.timeout_seconds;
       const std::string site = kind == "crash" || kind == "leak" ? site_in(log_) : kind;
       const unsigned allowance = site == kind ? 2 : options_.crashes_per_site;
       if (bench_.deaths[site]++ < allowance) keep({*input, kind, site});
@@ -252,6 +258,7 @@ class Run {
   uint64_t deaths_ = 0;
   uint64_t earlier_executions_ = 0;
   bool is_cancelled_ = false;
+  bool was_loaded_ = false;
 
   // Of the current process.
   std::string log_;

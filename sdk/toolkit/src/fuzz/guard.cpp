@@ -11,18 +11,18 @@
 namespace crs {
 
 Build link_guard(const Build& build, const std::string& harness) {
-  std::string source(runtime_files().at("fuzz_guard.c"));
   Variant variant{.link_flags = {"-Wl,--wrap=LLVMFuzzerTestOneInput"}, .harnesses = {harness}};
+  for (const auto& [name, text] : runtime_files())
+    if (name.starts_with("fuzz_guard/")) variant.sources[std::string(name)] = text;
   static const RE2 fault(R"(FAULT\((__\w+)\))");
-  re2::StringPiece rest(source);
+  re2::StringPiece rest(variant.sources.at("fuzz_guard/faults.h"));
   for (std::string name; RE2::FindAndConsume(&rest, fault, &name);)
     variant.link_flags.push_back("-Wl,--wrap=" + name);
   if (build.sanitizer() == "address") {
-    source = "#define CRS_ADDRESS_SANITIZER\n" + source;
+    variant.sources.at("fuzz_guard/guard.c").insert(0, "#define CRS_ADDRESS_SANITIZER\n");
     for (const std::string name : {"memcpy", "memmove", "memset"})
       variant.link_flags.push_back("-Wl,--wrap=__asan_" + name);
   }
-  variant.sources["fuzz_guard.c"] = source;
   return build.rebuild(variant);
 }
 

@@ -1,4 +1,4 @@
-// The C++ side of runtime/fuzz_guard.c.
+// The C++ side of runtime/fuzz_guard/.
 #pragma once
 
 #include <crs/toolkit/fuzz.hpp>

@@ -58,7 +58,8 @@ struct Variant {
   std::vector<std::string> flags = {};
   /// Target paths or sandbox paths: only the units that read one get `flags`. Empty means all.
   std::vector<std::string> flags_for = {};
-  /// Further .c or .cpp files to link in, by name. They are compiled without instrumentation.
+  /// Further .c or .cpp files to link in, and their .h, by name. They are compiled without
+  /// instrumentation.
   std::map<std::string, std::string> sources = {};
   /// Appended to the link commands, as in -Wl,--wrap=LLVMFuzzerTestOneInput.
   std::vector<std::string> link_flags = {};

@@ -49,7 +49,7 @@ struct FuzzOptions {
   /// Once any input reaches these lines, only inputs that do are mutated.
   std::vector<LineRange> focus = {};
   bool leaks = false;
-  unsigned timeout_seconds = 5;  ///< For one input.
+  unsigned timeout_seconds = 5;  ///< Of CPU time for one input; five times that on the clock.
   /// About how many inputs to keep of each crash site, chosen for taking different paths to it.
   unsigned crashes_per_site = 8;
   /// Further libFuzzer flags, as in -use_value_profile=1.
@@ -61,6 +61,7 @@ struct FuzzOptions {
 
 struct FuzzResult : FuzzProgress {
   std::vector<FuzzCrash> kept;
+  double loading_seconds = 0;  ///< How long it took to get through the inputs, or to give up.
   /// Why the harness could not be fuzzed, with the end of its output. Empty when it could.
   std::string problem;
 };

@@ -1,0 +1,120 @@
+/* Stands between libFuzzer and a harness, so that a crash ends one execution and not the process.
+ *
+ * Instrumented code calls the sanitizer's report function before a bad access takes place. The
+ * linker sends those calls here, where the input is noted and the execution abandoned with
+ * longjmp. Nothing has been corrupted, and libFuzzer keeps its corpus and its state. Fatal signals
+ * are handled alike. What cannot be abandoned safely ends the process, and crs starts another.
+ *
+ * The folder CRS_FUZZ holds:
+ *   counts, sites   the state that outlives the process
+ *   found-*         the crashing inputs that are worth keeping
+ *   ended           gets the input that made the guard end the process
+ *   fatal-N         inputs to skip, because they ended a process while it loaded its corpus
+ *   focus           a byte for each edge: inputs that reach none of those set are turned down
+ *   reached         if it exists, gets a byte for each edge, and `addresses` their addresses
+ */
+#include "faults.h"
+#include "leaks.h"
+
+static struct {
+  const uint8_t* bytes;
+  size_t size;
+} fatal[MOST_FATAL];
+static size_t fatal_count;
+static uint8_t* reached;
+static uint32_t* focus;
+static size_t focus_count;
+
+static void* allocate(size_t size) {
+  return mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+static void load_requests(void) {
+  for (char name[32]; fatal_count < MOST_FATAL; fatal_count++) {
+    snprintf(name, sizeof name, "fatal-%zu", fatal_count);
+    fatal[fatal_count].bytes = map_file(name, &fatal[fatal_count].size);
+    if (!fatal[fatal_count].bytes) break;
+  }
+  size_t size = 0;
+  const uint8_t* wanted = map_file("focus", &size);
+  focus = allocate(size * sizeof *focus);
+  for (size_t edge = 0; wanted && edge < size && edge < edges; edge++)
+    if (wanted[edge]) focus[focus_count++] = (uint32_t)edge;
+
+  size = 0;
+  if (!map_file("reached", &size)) return;
+  size = edges;
+  reached = map_file("reached", &size);
+  const uintptr_t base = __ehdr_start.e_type == ET_DYN ? (uintptr_t)&__ehdr_start : 0;
+  uint64_t* addresses = allocate(edges * sizeof *addresses);
+  for (size_t edge = 0; edge < edges; edge++)
+    addresses[edge] = __start___sancov_pcs[2 * edge] - base;
+  write_file("addresses", addresses, edges * sizeof *addresses);
+}
+
+static void start(void) {
+  folder = getenv("CRS_FUZZ");
+  quota = (unsigned)atoi(getenv("CRS_FUZZ_QUOTA"));
+  edges = (size_t)(__stop___sancov_cntrs - __start___sancov_cntrs);
+  words = (edges + 63) / 64;
+  path = allocate(words * sizeof *path);
+  sites = map_file("sites", &(size_t){MOST_SITES * site_size()});
+  counts = map_file("counts", &(size_t){sizeof *counts});
+  load_requests();
+  start_ticks();
+#ifdef CRS_ADDRESS_SANITIZER
+  plain_memmove = dlsym(RTLD_NEXT, "memmove");
+  plain_memset = dlsym(RTLD_NEXT, "memset");
+#endif
+  if (getenv("CRS_FUZZ_LEAKS") && __lsan_do_recoverable_leak_check) {
+    blocks = allocate(MOST_BLOCKS * sizeof *blocks);
+    __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
+  }
+  static struct sigaction action = {.sa_sigaction = on_signal,
+                                    .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
+  for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++)
+    sigaction(fatal_signals[i], &action, NULL);
+}
+
+static int is_fatal(const uint8_t* data, size_t size) {
+  for (size_t i = 0; i < fatal_count; i++) {
+    size_t same = 0;
+    while (fatal[i].size == size && same < size && fatal[i].bytes[same] == data[same]) same++;
+    if (same == fatal[i].size) return 1;
+  }
+  return 0;
+}
+
+static int misses_focus(void) {
+  static int was_reached;
+  for (size_t i = 0; i < focus_count; i++)
+    if (__start___sancov_cntrs[focus[i]]) return !(was_reached = 1);
+  return was_reached;
+}
+
+/* Abandoned executions free nothing. A new process is cheaper than a false out-of-memory. */
+static void limit_waste(void) {
+  static unsigned abandoned;
+  if (++abandoned % 64 == 0 && __sanitizer_get_current_allocated_bytes &&
+      __sanitizer_get_current_allocated_bytes() > (size_t)512 << 20)
+    _exit(RESTART);
+}
+
+int __wrap_LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  if (!counts) start();
+  counts->executions++;
+  if (is_fatal(data, size)) return TURN_DOWN;
+  input = data;
+  input_size = size;
+  has_crashed = 0;
+  entry_frame = FRAME;
+  volatile int answer = 0;
+  in_harness = 1;
+  if (!_setjmp(escape)) answer = __real_LLVMFuzzerTestOneInput(data, size);
+  in_harness = 0;
+  if (blocks) check_leaks();
+  for (size_t edge = 0; reached && edge < edges; edge++)
+    reached[edge] |= __start___sancov_cntrs[edge];
+  if (has_crashed) limit_waste();
+  return has_crashed || misses_focus() ? TURN_DOWN : answer;
+}
