@@ -9,7 +9,7 @@ namespace {
 
 std::string source_of(const Condition& condition) {
   if (!condition.borrowed) return " That condition sets the crashing runs apart from clean ones.";
-  return fmt::format(" The project makes this check in {}.", condition.borrowed->origin_note);
+  return fmt::format(" The project makes such a check in {}.", condition.borrowed->origin_note);
 }
 
 bool can_be_skipped(const Site& site) {
@@ -33,10 +33,11 @@ void add_checks(const Site& site, const std::vector<Condition>& conditions,
   if (conditions.empty()) return;
   const std::vector<Exit> exits = exits_at(site);
   for (const Condition& condition : conditions) {
-    const double cost = site.cost + 1.3 + condition.cost + (site.needs_braces() ? 0.4 : 0);
+    const double cost =
+        site.cost + site.check_cost + 1.3 + condition.cost + (site.needs_braces() ? 0.4 : 0);
     // A borrowed test most likely does here what it does at home.
-    const bool wraps_at_home =
-        condition.borrowed && !condition.borrowed->origin->statement().has_jump;
+    const bool wraps_at_home = condition.borrowed && condition.borrowed->cost < 0.3 &&
+                               !condition.borrowed->origin->statement().has_jump;
     for (const Exit& exit : exits)
       candidates.push_back({"check",
                             fmt::format("When `{}`, it now leaves by `{}`.{}", condition.text,
@@ -48,14 +49,14 @@ void add_checks(const Site& site, const std::vector<Condition>& conditions,
       candidates.push_back({"bound",
                             fmt::format("When `{}`, the amount is now cut to what fits: `{}`",
                                         condition.text, condition.clamp),
-                            cost + 1.4,
+                            cost + 1.7,
                             {{Edit::insert, site, nullptr, condition.text, {condition.clamp}}},
                             condition.doubt});
     if (can_be_skipped(site))
       candidates.push_back({"check",
                             fmt::format("The statement now runs only when `{}`.{}",
                                         opposite(condition), source_of(condition)),
-                            cost + (wraps_at_home ? 0.2 : 1.3) + (site.next->is_simple() ? 0 : 0.5),
+                            cost + (wraps_at_home ? 0.2 : 1.6) + (site.next->is_simple() ? 0 : 0.5),
                             {{Edit::replace_statement,
                               site,
                               site.next,
@@ -82,7 +83,8 @@ void add_stricter_conditions(const Site& site, const std::vector<Condition>& con
         {"condition",
          fmt::format("The condition `{}` now {} `{}`.{}", old.text,
                      outcome ? "also requires" : "also holds when", added, source_of(condition)),
-         site.cost + 1.1 + condition.cost + (is_operand ? 0.1 : 0) + (enters_body ? 1 : 0),
+         site.cost + site.check_cost + 1.1 + condition.cost + (is_operand ? 0.1 : 0) +
+             (enters_body ? 1 : 0),
          {{Edit::replace_condition, site, &old, text}},
          condition.doubt});
   }

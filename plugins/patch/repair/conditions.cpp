@@ -88,7 +88,7 @@ class Inference {
   bool are_comparable(int a, int b) const {
     if (a == b || !is_operand(a) || !is_operand(b)) return false;
     const Term &left = terms_[a], &right = terms_[b];
-    if (!left.is_focus && !right.is_focus && !left.is_unused && !right.is_unused) return false;
+    if (!left.is_focus && !right.is_focus && !right.is_bound && !right.is_unused) return false;
     if (left.role == Term::constant && right.role == Term::constant) return false;
     if (!left.type.matches(right.type)) return false;
     if (left.type.of == ValueType::integer) return true;
@@ -115,12 +115,15 @@ class Inference {
 
   void try_pair(int a, int b) {
     const Term &left = terms_[a], &right = terms_[b];
-    const double cost = 1.3 + left.cost + right.cost;
-    const bool is_attested = left.is_unused || right.is_unused;
+    // What goes wrong is that something that varies passes a limit, and seldom the reverse.
+    const bool is_reversed = left.is_unused || left.role == Term::constant;
+    const double cost = 1.3 + (is_reversed ? std::max(left.cost, 0.0) + 0.5 : left.cost) +
+                        right.cost - (right.is_bound ? 0.9 : 0);
+    const bool is_attested = right.is_unused;
     consider({a, Predicate::above, b, kNone, cost, is_attested});
     consider({a, Predicate::at_least, b, kNone, cost + 0.05, is_attested});
-    if (left.role == Term::constant) return;
-    if (a < b && right.role == Term::value) {
+    if (is_reversed) return;
+    if (!is_attested && a < b && right.role == Term::value) {
       consider({a, Predicate::equal, b, kNone, cost + 0.7});
       consider({a, Predicate::unequal, b, kNone, cost + 1.2});
     }
@@ -159,7 +162,7 @@ class Inference {
       on_valid |= witness->role == Witness::valid;
     }
     // With no clean run through here, any condition separates, and most switch a feature off.
-    if (clean_.empty()) predicate.noise = predicate.is_attested ? 1 : 3;
+    if (clean_.empty()) predicate.noise = predicate.is_attested ? 1.5 : 3;
     if (held == 0) return true;
     const double share = static_cast<double>(held) / static_cast<double>(clean_.size());
     predicate.noise = (1 + 4 * share + (on_valid ? 1.5 : 0)) * (predicate.is_attested ? 0.5 : 1);
@@ -235,7 +238,7 @@ class Inference {
     const std::string right = operand(terms_[p.right].text, "<");
     constexpr const char* kRelations[] = {">", ">=", "==", "!="};
     constexpr const char* kMirrored[] = {"<", "<=", "==", "!="};
-    if (left.role == Term::constant || left.is_unused)
+    if (left.role == Term::constant)
       return fmt::format("{} {} {}", right, kMirrored[p.relation], operand(left.text, "<"));
     const std::string sum =
         p.addend == kNone ? operand(left.text, "<")

@@ -18,7 +18,14 @@ bool is_assignment(const Node& node) {
 /// assigned or returned.
 bool is_amount(const Node& node) {
   const Node& parent = *node.parent;
-  if (!node.type.is_scalar() || node.is_statement || node.text.starts_with('\'')) return false;
+  if (!node.type.is_scalar() || node.is_statement || node.text.starts_with('\'') ||
+      node.type.is_code)
+    return false;
+  // A zero is mostly a null pointer or a status.
+  if (node.text == "0" &&
+      !(parent.is_comparison() && parent.children[0]->type.of == ValueType::integer))
+    return false;
+  if (node.kind == Kind::macro && (node.text == "NULL" || node.text == "nullptr")) return false;
   const bool is_number_or_sum =
       node.type.of == ValueType::integer || node.bare().kind == Kind::binary;
   if (!is_number_or_sum || node.bare().is_comparison() || node.bare().is_logical()) return false;
@@ -80,6 +87,8 @@ class Corrector {
         {"!=", {"<", 1.2}},  {"!=", {">", 1.4}},  {"==", {">=", 1.2}}, {"==", {"<=", 1.4}},
         {"==", {"!=", 3}},   {"!=", {"==", 3}},   {"<", {">", 3}},     {">", {"<", 3}},
         {"||", {"&&", 1.8}}, {"&&", {"||", 1.8}}};
+    const bool is_equality = node.op == "==" || node.op == "!=";
+    if (is_equality && (node.children[0]->type.is_code || node.children[1]->text == "NULL")) return;
     const auto [first, last] = kChanges.equal_range(node.op);
     for (auto change = first; change != last; ++change) {
       const std::string text = with_operator(node, change->second.first);

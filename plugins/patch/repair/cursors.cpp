@@ -26,15 +26,17 @@ bool names_an_object(CXCursor cursor) {
   return clang_equalTypes(clang_getPointeeType(canonical_type(below[0])), canonical_type(cursor));
 }
 
-void add_fields(CXType record, const std::string& prefix, int depth, std::vector<Field>& fields) {
+void add_fields(CXType record, const std::string& prefix, int depth, bool with_private,
+                std::vector<Field>& fields) {
   constexpr size_t kMostFields = 64;
   for (const CXCursor member : crs::children(clang_getTypeDeclaration(record))) {
     if (member.kind != CXCursor_FieldDecl || fields.size() >= kMostFields) continue;
+    if (!with_private && clang_getCXXAccessSpecifier(member) > CX_CXXPublic) continue;
     const std::string access = prefix + spelling(member);
     const ValueType type = value_type(clang_getCursorType(member));
-    if (type.of != ValueType::other) fields.push_back({access, type});
+    fields.push_back({access, type});
     if (depth > 0 && canonical_type(member).kind == CXType_Record)
-      add_fields(canonical_type(member), access + ".", depth - 1, fields);
+      add_fields(canonical_type(member), access + ".", depth - 1, false, fields);
   }
 }
 
@@ -48,11 +50,13 @@ ValueType value_type(CXType written) {
   if (is_integer || type.kind == CXType_Enum) value.of = ValueType::integer;
   if (type.kind == CXType_Pointer) value.of = ValueType::pointer;
   if (type.kind == CXType_ConstantArray) value.of = ValueType::array;
+  if (value.of != ValueType::other || type.kind == CXType_Record)
+    value.spelling = spelling(written);
   if (value.of == ValueType::other) return value;
 
-  value.spelling = spelling(written);
   value.size = clang_Type_getSizeOf(type);
   value.is_unsigned = type.kind >= CXType_Bool && type.kind <= CXType_UInt128;
+  value.is_code = is_integer ? value.size == 1 : type.kind == CXType_Enum;
   value.is_const = clang_isConstQualifiedType(type);
   if (value.of == ValueType::integer) return value;
   const CXType target =
@@ -62,12 +66,14 @@ ValueType value_type(CXType written) {
   return value;
 }
 
-std::vector<Field> fields_of(CXType written) {
+std::vector<Field> fields_of(CXType written, bool with_private) {
   CXType type = clang_getCanonicalType(written);
   const bool is_pointer = type.kind == CXType_Pointer;
   if (is_pointer || type.kind == CXType_LValueReference) type = clang_getPointeeType(type);
   std::vector<Field> fields;
-  if (type.kind == CXType_Record) add_fields(type, is_pointer ? "->" : ".", 1, fields);
+  if (type.kind == CXType_Record)
+    add_fields(type, is_pointer ? "->" : ".", 1, with_private, fields);
+  for (Field& field : fields) field.type.is_const |= clang_isConstQualifiedType(type) != 0;
   return fields;
 }
 

@@ -12,8 +12,8 @@ namespace crs::repair {
 
 ValueType value_type(CXType type);
 
-/// The scalars and arrays in a struct, or in the one that a pointer points to.
-std::vector<Field> fields_of(CXType type);
+/// The members of a struct, or of the one that a pointer points to.
+std::vector<Field> fields_of(CXType type, bool with_private = false);
 
 /// The object that an assignment, increment or decrement changes; else the null cursor.
 CXCursor assigned_by(CXCursor cursor, const std::vector<CXCursor>& children);

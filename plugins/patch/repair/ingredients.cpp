@@ -71,6 +71,15 @@ bool jumps_fit(const Node& node, const Function& home, const Site& site) {
   return true;
 }
 
+/// Whether `test` is what leads to the site. To stop wherever it holds only switches code off.
+bool decides(const Node& test, const Site& site) {
+  const Node* statement = &test.statement();
+  if (statement == site.next) return true;
+  for (const Node* node = site.next ? site.next : site.previous; node; node = node->parent)
+    if (node == statement) return statement->kind == Kind::branch;
+  return false;
+}
+
 template <class T>
 void keep_distinct(std::vector<T>& items, size_t count) {
   keep_cheapest(items, items.size());
@@ -104,6 +113,7 @@ void add_variable(const Variable& variable, const Site& site, const Names& used,
                        true});
   }
   for (const Field& field : variable.fields) {
+    if (field.type.of == ValueType::other) continue;
     const Names names = names_in(field.access);
     const double cost = (is_focus ? 0.3 : 0.9) + (overlap(names, used) ? 0 : 0.4);
     terms.push_back({Term::value, variable.name + field.access, field.type, cost,
@@ -194,10 +204,11 @@ std::vector<Borrowed> Ingredients::borrow(const std::vector<Entry>& entries, con
     const double distance = &home == site.function ? 0.6 : home.file == &site.file() ? 1.0 : 1.3;
     for (const Renaming& way : ways) {
       const double fit = !way.empty() ? 0.7 : overlap(entry.names, site.focus) ? 0 : 1.2;
-      found.push_back(
-          {way.empty() ? entry.text : renamed(entry.text, way),
-           distance + fit + (node.is_logical() ? 0.3 : 0) - 4 * std::max(0.0, likeness - 0.55),
-           &node, fmt::format("{}, line {}", home.name, home.file->line_of(node.span.begin))});
+      found.push_back({way.empty() ? entry.text : renamed(entry.text, way),
+                       distance + fit + (node.kind == Kind::branch && !node.has_jump ? 0.8 : 0) +
+                           (node.is_logical() ? 0.3 : 0) - 4 * std::max(0.0, likeness - 0.55),
+                       &node,
+                       fmt::format("{}, line {}", home.name, home.file->line_of(node.span.begin))});
     }
   }
   keep_distinct(found, count);
@@ -211,8 +222,10 @@ std::vector<Borrowed> Ingredients::statements(const Site& site, size_t count) co
 std::vector<Borrowed> Ingredients::extensions(const Site& site, const Node& expression) const {
   std::vector<Entry> longer;
   for (const Entry& entry : sums_)
-    if (entry.node != expression.parent && (entry.node->children[0]->text == expression.text ||
-                                            entry.node->children[1]->text == expression.text))
+    if (entry.node != expression.parent && entry.node->type.matches(expression.type) &&
+        !is_number(expression.text) &&
+        (entry.node->children[0]->text == expression.text ||
+         entry.node->children[1]->text == expression.text))
       longer.push_back(entry);
   return borrow(longer, site, 3);
 }
@@ -225,6 +238,7 @@ std::vector<Term> Ingredients::values(const Site& site) const {
     if (function.find(variable.name, site.offset()) == &variable)
       add_variable(variable, site, used, terms);
   for (const Field& member : function.members) {
+    if (member.type.of == ValueType::other) continue;
     const bool is_focus = site.focus.contains(member.access);
     terms.push_back({Term::value, member.access, member.type, is_focus ? 0 : 0.6, is_focus,
                      !member.type.is_const});
@@ -267,8 +281,10 @@ std::vector<Term> Ingredients::constants(const Site& site, const std::vector<Ter
                      (is_here ? 0.2 : 0.6) + (is_number(node.text) ? 0.6 : 0)});
   });
   for (const Entry& limit : limits_)
-    terms.push_back(
-        {Term::constant, limit.text, number, overlap(limit.names, site.focus) ? 0.7 : 1.3});
+    if (limit.node->locals.empty() &&
+        (!limit.node->uses_this || limit.function->owner == site.function->owner))
+      terms.push_back(
+          {Term::constant, limit.text, number, overlap(limit.names, site.focus) ? 0.7 : 1.3});
   keep_distinct(terms, 16);
   return terms;
 }
@@ -290,12 +306,13 @@ std::vector<Term> Ingredients::terms(const Site& site) const {
               .cost = test.cost,
               .origin = test.origin,
               .origin_note = test.origin_note};
-    tests.push_back(term);
+    if (!decides(*test.origin, site) || test.text != test.origin->text) tests.push_back(term);
     // The same check, for the amount that is needed here.
     const auto tokens = tokens_of(test.text);
     if (std::count_if(tokens.begin(), tokens.end(), is_number) != 1) continue;
     const std::string amount(*std::find_if(tokens.begin(), tokens.end(), is_number));
     for (const std::string& literal : literals) {
+      if (literal == amount) continue;
       term.text = renamed(test.text, {{amount, literal}});
       term.cost = test.cost + (literal == "0" ? 0.6 : 0.1);
       tests.push_back(term);

@@ -22,6 +22,8 @@ struct Term {
   bool is_assignable = false;
   /// A limit that the function works out and never looks at.
   bool is_unused = false;
+  /// In the crash, it was the end or the size of the object that was overrun.
+  bool is_bound = false;
   const Node* origin = nullptr;  ///< Where a test is from.
   std::string origin_note = {};  ///< As in "parse_item, line 40".
 };

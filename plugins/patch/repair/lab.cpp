@@ -36,6 +36,7 @@ std::string write_plan(const std::vector<Trial>& trials, Recording recording, do
       ++count;
       append(runs, trial.edit);
       append(runs, number->second);
+      append(runs, end);
       append(runs, trial.stop == Trial::at_crash ? end : count);
       append(runs, trial.stop == Trial::never ? count : end);
     }
@@ -70,11 +71,12 @@ struct Results {
       current.run.snapshots[words[0]].push_back(
           {static_cast<Snapshot::Outcome>(std::min<uint64_t>(words[1], Snapshot::unknown)),
            {words.begin() + 3, words.end()}});
-    if (tag != kRun || words.size() < 4) return;
+    if (tag != kRun || words.size() < 5) return;
     current.run.state = static_cast<Run::State>(std::min<uint64_t>(words[1], Run::timed_out));
     current.run.result = words[2];
     current.run.path = words[3];
-    current.stack.assign(words.begin() + 4, words.end());
+    current.run.address = words[4];
+    current.stack.assign(words.begin() + 5, words.end());
     runs[words[0]] = std::exchange(current, {});
   }
 };

@@ -44,6 +44,7 @@ struct Run {
   uint64_t result = 0;
   /// A digest of the calls that the library made.
   uint64_t path = 0;
+  uint64_t address = 0;  ///< Of a bad access, when the sanitizer says.
   std::vector<Place> stack;
   /// The functions entered, the last one first.
   std::vector<Place> calls;

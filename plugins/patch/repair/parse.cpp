@@ -50,6 +50,16 @@ Kind kind_of(CXCursor cursor) {
   return found == kKinds.end() ? Kind::other : found->second;
 }
 
+/// A private member, or a static one or an enumerator without its class's name.
+bool names_a_class_member(CXCursor cursor, const std::vector<CXCursor>& children) {
+  if (cursor.kind == CXCursor_MemberRefExpr)
+    return clang_getCXXAccessSpecifier(clang_getCursorReferenced(cursor)) > CX_CXXPublic;
+  if (cursor.kind != CXCursor_DeclRefExpr || !children.empty()) return false;
+  CXCursor owner = clang_getCursorSemanticParent(clang_getCursorReferenced(cursor));
+  if (owner.kind == CXCursor_EnumDecl) owner = clang_getCursorSemanticParent(owner);
+  return owner.kind == CXCursor_ClassDecl || owner.kind == CXCursor_StructDecl;
+}
+
 bool has_directive(std::string_view text) {
   const auto lines = lines_of(text);
   return std::any_of(lines.begin(), lines.end(),
@@ -142,8 +152,11 @@ class Reader {
     const CXCursor owner = clang_getCursorSemanticParent(cursor);
     if (owner.kind == CXCursor_ClassDecl || owner.kind == CXCursor_StructDecl) {
       function_->owner = spelling(owner);
-      function_->members = fields_of(clang_getCursorType(owner));
-      for (Field& member : function_->members) member.access.erase(0, 1);
+      function_->members = fields_of(clang_getCursorType(owner), true);
+      for (Field& member : function_->members) {
+        member.access.erase(0, 1);
+        member.type.is_const |= clang_CXXMethod_isConst(cursor) != 0;
+      }
     }
     variables_.clear();
     for (const CXCursor child : children)
@@ -190,7 +203,8 @@ class Reader {
       variable->set_at = std::min(variable->set_at, span.end);
     }
     reading.uses_this |= cursor.kind == CXCursor_CXXThisExpr ||
-                         (cursor.kind == CXCursor_MemberRefExpr && children.empty());
+                         (cursor.kind == CXCursor_MemberRefExpr && children.empty()) ||
+                         names_a_class_member(cursor, children);
     reading.has_jump |= kind_of(cursor) == Kind::jump;
     reading.has_effects |= !clang_Cursor_isNull(assigned_by(cursor, children)) ||
                            cursor.kind == CXCursor_CXXNewExpr ||
@@ -223,6 +237,9 @@ class Reader {
     const bool is_expression = clang_isExpression(cursor.kind);
     const std::string_view text = file_.at(span);
     const bool is_short = text.size() <= kLongestText;
+    // A macro such as the KB of `64 KB` is only the end of an expression.
+    if (is_macro && is_number(last_token(file_.line(file_.line_of(span.begin)).begin, span.begin)))
+      return nullptr;
     // These start in a macro's argument and end in its body, or the other way round.
     if (!is_macro && is_expression && is_short && !is_one_expression(text)) return nullptr;
     if (!is_macro && std::any_of(below.nodes.begin(), below.nodes.end(),

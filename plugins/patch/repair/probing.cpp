@@ -28,6 +28,22 @@ void weave_probe(const Site& site, size_t number, const std::vector<Term>& terms
   weave.add(std::move(wrap));
 }
 
+void mark_bounds(std::vector<Term>& terms, size_t site, const Run& run, const CrashReport& crash) {
+  if (!crash.object || !crash.freed.empty() || !run.snapshots.contains(site)) return;
+  const std::vector<int64_t>& values = run.snapshots.at(site).back().values;
+  const uint64_t size = crash.object->size;
+  const uint64_t end = run.address - crash.object->offset + size;
+  for (size_t i = 0; i < std::min(terms.size(), values.size()); ++i) {
+    const auto value = static_cast<uint64_t>(values[i]);
+    // Small numbers are equal by chance, and the pointer that overran is no limit.
+    const bool is_size =
+        size > 3 && (value == size || (crash.size > 1 && value * crash.size == size));
+    terms[i].is_bound = terms[i].type.of == ValueType::pointer
+                            ? value == end && !(terms[i].is_focus && terms[i].is_assignable)
+                            : terms[i].role != Term::test && is_size;
+  }
+}
+
 /// What all runs showed of one site.
 class Observer {
  public:
@@ -95,7 +111,7 @@ bool controls(const Site& site, const Example& example) {
 
 Candidates infer_checks(const Build& build, const std::string& harness, std::span<const Site> sites,
                         const Ingredients& ingredients, const Evidence& evidence,
-                        const std::vector<const std::string*>& clean) {
+                        const CrashReport& crash, const std::vector<const std::string*>& clean) {
   std::vector<std::vector<Term>> terms;
   Weave weave;
   for (const Site& site : sites) {
@@ -113,6 +129,7 @@ Candidates infer_checks(const Build& build, const std::string& harness, std::spa
     for (size_t i = 0; i < own.size(); ++i)
       if (weave.is_dropped(piece_number(number, i)) || lab.is_unsafe(number, i))
         own[i].text.clear();
+    mark_bounds(own, number, runs[0][0], crash);
     Observer observer(site, number, own.size());
     const auto infer = [&](std::optional<bool> outcome) {
       return infer_conditions(own, observer.witnesses(evidence, runs, outcome), null_test);

@@ -14,7 +14,7 @@ namespace crs::repair {
 /// prepare_lab.
 Candidates infer_checks(const Build& build, const std::string& harness, std::span<const Site> sites,
                         const Ingredients& ingredients, const Evidence& evidence,
-                        const std::vector<const std::string*>& clean);
+                        const CrashReport& crash, const std::vector<const std::string*>& clean);
 
 /// Whether the site is a condition, and the example crashes in the statement that it belongs to.
 bool controls(const Site& site, const Example& example);

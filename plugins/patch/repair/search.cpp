@@ -133,8 +133,8 @@ class Search {
     }
     const auto probed = sites(std::exchange(probed_, wave.probed_sites), wave.probed_sites);
     if (probed.empty()) return;
-    for (Candidate& check :
-         infer_checks(*base_, fault_.harness, probed, ingredients_, *evidence_, suspects_.clean))
+    for (Candidate& check : infer_checks(*base_, fault_.harness, probed, ingredients_, *evidence_,
+                                         fault_.crash, suspects_.clean))
       pool_.push_back(std::move(check));
   }
 

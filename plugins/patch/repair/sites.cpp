@@ -99,7 +99,9 @@ class Ranking {
 
   void follow_stack(const std::vector<Place>& stack, Lead::Role role, double cost,
                     const std::string& what) {
-    constexpr size_t kFrames = 6;
+    constexpr size_t kFrames = 8;
+    // Blocks are allocated and freed through wrappers, which are seldom at fault.
+    const double step = role == Lead::access ? 0.8 : 0.3;
     std::set<const Function*> seen;
     for (const Place& place : stack) {
       const auto function = std::find_if(functions_.begin(), functions_.end(), [&](auto* known) {
@@ -107,7 +109,7 @@ class Ranking {
       });
       if (function == functions_.end() || seen.size() >= kFrames || !seen.insert(*function).second)
         continue;
-      follow(**function, {role, cost + 0.8 * static_cast<double>(seen.size() - 1), place.line,
+      follow(**function, {role, cost + step * static_cast<double>(seen.size() - 1), place.line,
                           (seen.size() == 1 ? "near the " : "in a caller of the ") + what});
       if (role == Lead::release) follow_callees(**function, place.line, cost + 2);
     }
@@ -210,14 +212,16 @@ std::vector<Site> rank_sites(const std::vector<Site>& sites, const Run& run,
   Ranking ranking(sites, run);
   const bool was_freed = !crash.freed.empty();
   ranking.follow_stack(run.stack.empty() ? places_of(crash.stack) : run.stack, Lead::access,
-                       was_freed ? 0.7 : 0, "crash");
+                       was_freed ? 1.5 : 0, "crash");
   ranking.follow_stack(places_of(crash.freed), Lead::release, 0, "free");
   // A read past the end is seldom the block's fault, and more room would only hide it.
   const bool may_be_short = crash.access == "WRITE" && contains(crash.kind, "overflow");
   ranking.follow_stack(places_of(crash.allocated), Lead::allocation, may_be_short ? 0.3 : 2.5,
                        "allocation");
   ranking.follow_recent_functions();
-  return ranking.result();
+  std::vector<Site> ranked = ranking.result();
+  for (Site& site : ranked) site.check_cost = was_freed ? 2 : 0;
+  return ranked;
 }
 
 }  // namespace crs::repair

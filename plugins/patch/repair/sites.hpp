@@ -21,6 +21,8 @@ struct Site {
 
   size_t number = 0;  ///< In Run::visits.
   double cost = 0;
+  /// Added for a new condition. One that avoids freed memory mostly turns good input away.
+  double check_cost = 0;
   std::string reason = {};
   /// The names that the faulty access depends on, as far as this function shows.
   Names focus = {};

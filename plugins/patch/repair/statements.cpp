@@ -1,6 +1,7 @@
 // Edits of whole statements, which is what most faults of ownership need.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <crs/toolkit/text.hpp>
 
 #include "repair/edits.hpp"
@@ -36,10 +37,11 @@ void add_borrowed(const Site& site, const Ingredients& ingredients, Candidates& 
                           {{Edit::insert, site, nullptr, "", {statement.text}}}});
 }
 
-void add_resets(const Site& site, const Ingredients& ingredients, Candidates& candidates) {
+void add_resets(const Site& site, const std::vector<Term>& values, const Ingredients& ingredients,
+                Candidates& candidates) {
   const bool is_by_free = looks_like_a_free(site.previous) || site.frees;
   int count = 0;
-  for (const Term& term : ingredients.values(site)) {
+  for (const Term& term : values) {
     if (!term.is_assignable || !term.type.is_scalar()) continue;
     const bool was_used = mentions(site.previous, term.text);
     const bool is_pointer = term.type.of == ValueType::pointer;
@@ -55,6 +57,41 @@ void add_resets(const Site& site, const Ingredients& ingredients, Candidates& ca
                                             : 3) +
                               (is_pointer ? 0 : 1) + std::max(term.cost, 0.0),
                           {{Edit::insert, site, nullptr, "", {reset}}}});
+  }
+}
+
+/// The previous statement again for another member, as when a node is on two lists.
+void add_repeats(const Site& site, Candidates& candidates) {
+  if (!is_plain_step(site.previous)) return;
+  const std::string& text = site.previous->text;
+  for (const Variable* variable : site.previous->locals)
+    for (const Field& field : variable->fields) {
+      const std::string used = variable->name + field.access;
+      if (!mentions(site.previous, used)) continue;
+      for (const Field& other : variable->fields) {
+        if (&other == &field || other.type.spelling != field.type.spelling) continue;
+        const std::string again = replace_all(text, used, variable->name + other.access);
+        candidates.push_back({"statement",
+                              fmt::format("Adds `{}`, as for `{}` just before.", again, used),
+                              site.cost + 2.2,
+                              {{Edit::insert, site, nullptr, "", {again}}}});
+      }
+    }
+}
+
+/// A count of elements or of references that was not kept up.
+void add_counts(const Site& site, const std::vector<Term>& values, Candidates& candidates) {
+  int count = 0;
+  for (const Term& term : values) {
+    const bool is_member = contains(term.text, "->") || contains(term.text, ".") ||
+                           !site.function->find(term.text, site.offset());
+    if (term.type.of != ValueType::integer || !term.is_assignable || !is_member || ++count > 3)
+      continue;
+    for (const char* step : {"--;", "++;"})
+      candidates.push_back({"statement",
+                            fmt::format("Adds `{}{}` to keep that count right.", term.text, step),
+                            site.cost + 3.4 + std::max(term.cost, 0.0),
+                            {{Edit::insert, site, nullptr, "", {term.text + step}}}});
   }
 }
 
@@ -125,7 +162,10 @@ void add_statement_edits(const Site& site, const Ingredients& ingredients, Candi
   if (site.condition) return;
   if (!site.needs_braces()) {
     add_borrowed(site, ingredients, candidates);
-    add_resets(site, ingredients, candidates);
+    const std::vector<Term> values = ingredients.values(site);
+    add_resets(site, values, ingredients, candidates);
+    add_counts(site, values, candidates);
+    add_repeats(site, candidates);
     add_terminator(site, candidates);
   }
   if (!is_plain_step(site.next)) return;

@@ -14,7 +14,7 @@ constexpr size_t kMostFiles = 6;
 constexpr size_t kMostCleanInputs = 400;
 
 std::vector<Place> leads(const Run& run, const CrashReport& crash) {
-  constexpr size_t kFrames = 4;
+  constexpr size_t kFrames = 7;
   std::vector<Place> places;
   for (const Stack* stack : {&crash.stack, &crash.freed, &crash.allocated}) {
     const size_t limit = places.size() + kFrames;

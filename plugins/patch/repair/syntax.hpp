@@ -36,6 +36,7 @@ struct ValueType {
   long long size = 0;
   bool is_unsigned = false;
   bool is_const = false;
+  bool is_code = false;  ///< A character, truth value or enumerator, rather than an amount.
 
   bool is_scalar() const { return of == integer || of == pointer; }
   /// Whether a value of one can stand where the other stood.
@@ -91,7 +92,7 @@ struct Node {
   // These four count what macros expand to.
   bool has_effects = false;
   bool has_jump = false;
-  bool uses_this = false;
+  bool uses_this = false;  ///< Or anything else that only its own class can name.
   std::vector<const Variable*> locals;
 
   const Node* parent = nullptr;

@@ -84,27 +84,42 @@ std::string Weave::render(const SourceFile& file, const std::vector<const Wrap*>
   return text;
 }
 
+std::set<int> Weave::culprits(const std::string& name, int line,
+                              const std::set<size_t>& columns) const {
+  std::set<int> holding;
+  std::map<int, std::set<int>> by_layer;
+  for (const Placed& piece : placed_) {
+    if (piece.line != line || !piece.wrap->file->path.ends_with(name)) continue;
+    by_layer[piece.wrap->layer].insert(piece.number);
+    const auto column = columns.lower_bound(piece.columns.begin);
+    if (column != columns.end() && piece.columns.holds(*column)) holding.insert(piece.number);
+  }
+  // An error beside the pieces comes from an innermost wrap, which changed a type.
+  return holding.empty() && !by_layer.empty() ? by_layer.rbegin()->second : holding;
+}
+
 bool Weave::drop_errors(std::string_view log) {
   static const RE2 kError(R"(([^/]+):(\d+):(\d+): (?:fatal )?error:)");
   const size_t before = dropped_.size();
-  std::set<int> suspects;
+  std::map<std::pair<std::string, int>, std::set<size_t>> errors;
   for (const std::string_view message : lines_of(log)) {
     std::string name;
     int line = 0;
     size_t column = 0;
-    if (!RE2::PartialMatch({message.data(), message.size()}, kError, &name, &line, &column))
-      continue;
-    const Placed* nearest = nullptr;
-    for (const Placed& piece : placed_)
-      if (std::pair(piece.line, piece.columns.begin) <= std::pair(line, column) &&
-          piece.wrap->file->path.ends_with(name))
-        nearest = &piece;
-    if (!nearest) continue;
-    if (nearest->line == line && nearest->columns.holds(column)) dropped_.insert(nearest->number);
-    for (const Piece& piece : nearest->wrap->pieces) suspects.insert(piece.number);
+    if (RE2::PartialMatch({message.data(), message.size()}, kError, &name, &line, &column))
+      errors[{name, line}].insert(column);
   }
-  // An error outside the pieces usually follows from one in them. If not, it is the wrap's doing.
-  if (dropped_.size() == before) dropped_.merge(suspects);
+  for (const auto& [place, columns] : errors)
+    dropped_.merge(culprits(place.first, place.second, columns));
+  // An error with no piece on its line usually follows from another, so it is judged last.
+  for (auto error = errors.begin(); error != errors.end() && dropped_.size() == before; ++error) {
+    const Wrap* nearest = nullptr;
+    for (const Placed& piece : placed_)
+      if (piece.line < error->first.second && piece.wrap->file->path.ends_with(error->first.first))
+        nearest = piece.wrap;
+    for (const Piece& piece : nearest ? nearest->pieces : std::vector<Piece>())
+      dropped_.insert(piece.number);
+  }
   return dropped_.size() > before;
 }
 
@@ -114,7 +129,7 @@ Build Weave::compile(const Build& base) {
     try {
       return base.rebuild({.changes = render()});
     } catch (const BuildError& error) {
-      base.task().debug("some edits do not compile:\n" + head(error.log, 1500));
+      base.task().debug("some edits do not compile:\n" + head(error.log, 300));
       if (attempt == kAttempts || !drop_errors(error.log)) throw;
     }
   }

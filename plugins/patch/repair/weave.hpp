@@ -56,6 +56,7 @@ class Weave {
     int number;
   };
 
+  std::set<int> culprits(const std::string& name, int line, const std::set<size_t>& columns) const;
   std::string render(const SourceFile& file, const std::vector<const Wrap*>& wraps);
 
   std::map<std::tuple<std::string, size_t, size_t, int>, Wrap> wraps_;

@@ -6,8 +6,8 @@
  *            the number of runs, each as a struct Run.
  *   RESULTS  records: a tag, the number of words, the words. A RUN record ends those of a run.
  *
- * Runs share a process until one crashes or the edit changes. The library is compiled to call
- * __cyg_profile_func_enter_bare, and only the harness to call the coverage functions. */
+ * The library is compiled to call __cyg_profile_func_enter_bare, and only the harness to call the
+ * coverage functions. */
 #define _GNU_SOURCE
 #include <execinfo.h>
 #include <fcntl.h>
@@ -34,6 +34,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
 __attribute__((weak)) int LLVMFuzzerInitialize(int* argc, char*** argv);
 __attribute__((weak)) void __sanitizer_set_death_callback(void (*callback)(void));
 __attribute__((weak)) size_t __sanitizer_get_current_allocated_bytes(void);
+__attribute__((weak)) void* __asan_get_report_address(void);
 extern char __executable_start[], etext[];
 
 /* A harness's own mutator may name it. */
@@ -44,6 +45,7 @@ __attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t
 
 struct Run {
   word edit, input;
+  word trial;                   /* Runs of one trial share a process, until one crashes. */
   word after_crash, after_hang; /* The runs to go on with. */
 };
 
@@ -60,7 +62,7 @@ static struct Sample {
 } samples[PROBED_SITES][KEPT], *latest[PROBED_SITES], *filling;
 
 static int results;
-static word recording, edit, ticks, result_digest, path_digest;
+static word recording, edit, ticks, result_digest, path_digest, bad_address;
 static word visited_at[SITES], visits[SITES], site_count;
 static word calls[CALL_SLOTS][2];
 static word buffer[1 << 16], buffered;
@@ -157,8 +159,8 @@ static void report(enum State state) {
     if (visited_at[site]) put_site(site);
   for (word i = 0; recording & RECORD_CALLS && i < CALL_SLOTS; i++)
     if (calls[i][0]) put(CALLS, calls[i], 2);
-  word run[4 + FRAMES] = {shared->run, state, result_digest, path_digest};
-  word count = 4;
+  word run[5 + FRAMES] = {shared->run, state, result_digest, path_digest, bad_address};
+  word count = 5;
   void* frames[FRAMES];
   const int depth = state >= CRASHED ? backtrace(frames, FRAMES) : 0;
   for (int i = 0; i < depth; i++)
@@ -179,7 +181,10 @@ static void on_signal(int signal) {
 }
 
 /* Comes before the report, which would take most of the time. */
-void __asan_on_error(void) { on_crash(); }
+void __asan_on_error(void) {
+  bad_address = (word)__asan_get_report_address();
+  on_crash();
+}
 
 /* ---- Running the plan */
 
@@ -210,7 +215,9 @@ static void serve(const word* const* inputs, const struct Run* runs, word count,
   signal(SIGABRT, on_signal);
   signal(SIGILL, on_signal);
   signal(SIGTRAP, on_signal);
-  for (edit = runs[shared->run].edit; shared->run < count && runs[shared->run].edit == edit;) {
+  const struct Run first = runs[shared->run];
+  edit = first.edit;
+  while (shared->run < count && runs[shared->run].trial == first.trial) {
     const word* input = inputs[runs[shared->run].input];
     /* What a library sets up once is no leak. */
     report(run_once(input, microseconds) && run_once(input, microseconds) ? LEAKED : CLEAN);
@@ -226,8 +233,8 @@ static void recover(const struct Run* runs) {
     shared->is_unsafe[shared->term - 1] = 1;
     put(UNSAFE_TERM, term, 2);
   } else {
-    const word run[] = {shared->run, CRASHED, 0, 0};
-    if (shared->reported == CLEAN) put(RUN, run, 4);
+    const word run[] = {shared->run, CRASHED, 0, 0, 0};
+    if (shared->reported == CLEAN) put(RUN, run, 5);
     const struct Run* ended = &runs[shared->run];
     shared->run = shared->reported == TIMED_OUT ? ended->after_hang : ended->after_crash;
   }
