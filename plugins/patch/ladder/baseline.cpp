@@ -23,7 +23,8 @@ Answers common_answers(const std::vector<const Observation*>& runs, double share
   for (size_t site = 0; site < common.size(); ++site) {
     for (const Answer answer : {kNegative, kZero, kPositive, kNoObject}) {
       const auto has = [&](const Observation* run) { return (run->answers[site] & answer) != 0; };
-      if (static_cast<double>(std::ranges::count_if(runs, has)) > share * static_cast<double>(total))
+      if (static_cast<double>(std::ranges::count_if(runs, has)) >
+          share * static_cast<double>(total))
         common[site] |= answer;
     }
   }
@@ -31,10 +32,6 @@ Answers common_answers(const std::vector<const Observation*>& runs, double share
 }
 
 }  // namespace
-
-Replayer checking_replayer(const Build& build, const std::string& harness) {
-  return {build, harness, {.leaks = true, .seconds = 5}};
-}
 
 Inputs read_inputs(const fs::path& folder) {
   Inputs inputs;
@@ -52,10 +49,11 @@ void write_inputs(const fs::path& folder, const Inputs& inputs) {
 Station::Station(Baseline& baseline, std::string harness)
     : baseline_(baseline),
       harness_(std::move(harness)),
-      replayer_(checking_replayer(baseline.build, harness_)) {
+      checker_(baseline.build, baseline.plain_build, harness_) {
   seeds = read_inputs(baseline.build.seeds(baseline.build.harness(harness_)));
   for (const Artifact& shard : baseline.task.inputs("corpus/1"))
-    for (std::string& input : read_inputs(shard.path() / harness_)) corpus.push_back(std::move(input));
+    for (std::string& input : read_inputs(shard.path() / harness_))
+      corpus.push_back(std::move(input));
   sort_by_size(corpus);
   corpus = spread(corpus, kMostCorpus);
 }
@@ -123,21 +121,21 @@ void Station::grow(const std::vector<LineRange>& ranges) {
 
   const TemporaryFolder folder(baseline_.task.scratch());
   write_inputs(folder / "start", corpus);
-  const FuzzResult result =
-      watcher().fuzzer().run({.corpus = folder / "grown",
-                              .seeds = {folder / "start"},
-                              .seconds = static_cast<double>(baseline_.scaled(40)) + 20,
-                              .executions = corpus.size() + baseline_.scaled(kGrowthExecutions),
-                              .random_seed = baseline_.random_seed,
-                              .focus = ranges,
-                              .timeout_seconds = 2,
-                              .crashes_per_site = 2,
-                              .on_crash = [](const FuzzCrash& crash) { return crash.kind == "crash"; }});
+  const FuzzResult result = watcher().fuzzer().run(
+      {.corpus = folder / "grown",
+       .seeds = {folder / "start"},
+       .seconds = static_cast<double>(baseline_.scaled(40)) + 20,
+       .executions = corpus.size() + baseline_.scaled(kGrowthExecutions),
+       .random_seed = baseline_.random_seed,
+       .focus = ranges,
+       .timeout_seconds = 2,
+       .crashes_per_site = 2,
+       .on_crash = [](const FuzzCrash& crash) { return crash.kind == "crash"; }});
   for (std::string& input : read_inputs(folder / "grown")) corpus.push_back(std::move(input));
   Inputs crashing;
   for (const FuzzCrash& crash : result.kept)
     if (crash.kind == "crash") crashing.push_back(crash.input);
-  for (const Replay& replay : screen_until_hung(replayer_, crashing))
+  for (const Replay& replay : checker_.screen(crashing))
     if (replay.crashed()) baseline_.remember(replay.report);
   corpus.insert(corpus.end(), crashing.begin(), crashing.end());
   sort_by_size(corpus);
@@ -148,17 +146,20 @@ bool Station::leaks_like(const CrashReport& leak) {
     Inputs leaky = seeds;
     leaky.insert(leaky.end(), corpus.begin(), corpus.end());
     observe(leaky);
-    std::erase_if(leaky, [&](const std::string& input) { return observed_[input].kept_blocks <= 0; });
+    std::erase_if(leaky,
+                  [&](const std::string& input) { return observed_[input].kept_blocks <= 0; });
     leaks_.emplace();
     for (const std::string& input : spread(leaky, kLeakSamples))
-      if (Replay replay = replayer_.run(input); replay.crashed()) leaks_->push_back(replay.report);
+      if (Replay replay = checker_.run(input); replay.crashed()) leaks_->push_back(replay.report);
   }
-  return std::ranges::any_of(*leaks_, [&](const CrashReport& old) { return same_fault(old, leak); });
+  return std::ranges::any_of(*leaks_,
+                             [&](const CrashReport& old) { return same_fault(old, leak); });
 }
 
 Baseline::Baseline(const Task& running, const Build& unpatched, unsigned seed)
     : task(running),
       build(unpatched),
+      plain_build(unoptimised(unpatched)),
       random_seed(seed),
       faults(unpatched),
       effort_(number_at(options_of(running), "effort", 1)) {
@@ -169,7 +170,8 @@ Baseline::Baseline(const Task& running, const Build& unpatched, unsigned seed)
     if (!bug.minimised.empty())
       samples.push_back({bug.harness, std::string(task.find(bug.minimised).read()), bug.minimised});
     for (const BugInput& input : bug.inputs)
-      samples.push_back({input.harness, std::string(task.find(input.artifact).read()), input.artifact});
+      samples.push_back(
+          {input.harness, std::string(task.find(input.artifact).read()), input.artifact});
     enrol(samples, bug.id);
   }
 }
@@ -186,27 +188,33 @@ size_t Baseline::remember(const CrashReport& report) {
 
 /// Takes the samples that crash this harness out of the list.
 void Baseline::enrol_at(Station& at, std::vector<Sample>& samples, const std::string& finding) {
-  const auto fits = [&](const Sample& one) { return one.harness.empty() || one.harness == at.harness(); };
+  const auto fits = [&](const Sample& one) {
+    return one.harness.empty() || one.harness == at.harness();
+  };
   std::erase_if(samples, [&](const Sample& one) { return member_by_key_.contains(key_of(one)); });
   Inputs inputs;
   for (const Sample& sample : samples)
     if (fits(sample)) inputs.push_back(sample.bytes);
-  std::vector<Replay> replays = screen_until_hung(at.replayer(), inputs);
+  std::vector<Replay> replays = at.checker().screen(inputs);
   auto replay = replays.begin();
   for (const Sample& sample : samples) {
     if (!fits(sample)) continue;
     Replay& first = *replay++;
     const bool needs_fork = first.clean();
-    if (needs_fork) first = at.replayer().run(sample.bytes);
-    if (!first.crashed() || !member_by_key_.emplace(key_of(sample), members.size()).second) continue;
-    members.push_back({{at.harness(), sample.bytes, sample.artifact}, finding, remember(first.report),
+    if (needs_fork) first = at.checker().run(sample.bytes);
+    if (!first.crashed() || !member_by_key_.emplace(key_of(sample), members.size()).second)
+      continue;
+    members.push_back({{at.harness(), sample.bytes, sample.artifact},
+                       finding,
+                       remember(first.report),
                        needs_fork});
   }
 }
 
 std::set<size_t> Baseline::enrol(const std::vector<Sample>& samples, const std::string& finding) {
   std::vector<Sample> waiting = samples;
-  for (const Harness& harness : build.harnesses()) enrol_at(station(harness.name), waiting, finding);
+  for (const Harness& harness : build.harnesses())
+    enrol_at(station(harness.name), waiting, finding);
   std::set<size_t> indexes;
   for (const Sample& sample : samples)
     if (const auto found = member_by_key_.find(key_of(sample)); found != member_by_key_.end())

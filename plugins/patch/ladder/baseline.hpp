@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "ladder/checker.hpp"
 #include "ladder/faults.hpp"
 #include "ladder/ladder.hpp"
 #include "ladder/mutate.hpp"
@@ -22,7 +23,6 @@ struct Member {
   bool needs_fork = false;  ///< Only a process of its own shows the crash, as with a leak.
 };
 
-Replayer checking_replayer(const Build& build, const std::string& harness);
 Inputs read_inputs(const fs::path& folder);
 void write_inputs(const fs::path& folder, const Inputs& inputs);
 
@@ -34,7 +34,7 @@ class Station {
   Station(Baseline& baseline, std::string harness);
 
   const std::string& harness() const { return harness_; }
-  Replayer& replayer() { return replayer_; }
+  Checker& checker() { return checker_; }
   Watcher& watcher();
   /// The same instrumentation on a patched build. Throws BuildError.
   std::unique_ptr<Watcher> watch(const Build& patched);
@@ -61,7 +61,7 @@ class Station {
 
   Baseline& baseline_;
   std::string harness_;
-  Replayer replayer_;
+  Checker checker_;
   std::optional<Variant> variant_;
   std::unique_ptr<Watcher> watcher_;
   std::unordered_map<std::string, Observation> observed_;
@@ -84,6 +84,7 @@ struct Baseline {
 
   const Task& task;
   Build build;
+  std::optional<Build> plain_build;  ///< Unoptimised.
   unsigned random_seed;
   Faults faults;
   std::vector<Member> members;

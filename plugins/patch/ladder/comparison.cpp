@@ -9,7 +9,7 @@ namespace {
 
 /// An edge is filed under the first line of its block, which may lie a little way off.
 constexpr int kEdgeMargin = 6;
-constexpr size_t kSuspectsOfAKind = 3;
+constexpr size_t kSuspectsOfAKind = 4;
 constexpr size_t kConfirmed = 12;
 /// Fewer inputs than this say nothing about what all accepted or rejected ones have in common.
 constexpr size_t kQuorum = 50;
@@ -37,7 +37,8 @@ std::map<std::string, std::vector<size_t>> edges_by_place(
     for (const CodePlace& place : edges[index]) {
       const auto changes = edit.lines.find(place.file);
       const bool is_changed = changes != edit.lines.end();
-      const int line = is_patched && is_changed ? old_line(changes->second, place.line) : place.line;
+      const int line =
+          is_patched && is_changed ? old_line(changes->second, place.line) : place.line;
       if (line == 0 || (is_changed && edit.distance_to(place.file, line) <= 1)) {
         key.clear();
         break;
@@ -66,12 +67,14 @@ std::string function_at(const std::vector<std::vector<CodePlace>>& edges, const 
 }
 
 bool takes_any(const Observation& run, const std::vector<bool>& edges) {
-  return std::ranges::any_of(run.edges, [&](uint32_t edge) { return edge < edges.size() && edges[edge]; });
+  return std::ranges::any_of(run.edges,
+                             [&](uint32_t edge) { return edge < edges.size() && edges[edge]; });
 }
 
 }  // namespace
 
-Comparison::Comparison(Station& unpatched, const Edit& edit, const Build& patched) : station(unpatched) {
+Comparison::Comparison(Station& unpatched, const Edit& edit, const Build& patched)
+    : station(unpatched) {
   station.watcher();
   watcher = station.watch(patched);
   if (watcher->is_watched()) map_edges(edit);
@@ -110,7 +113,8 @@ void Comparison::add(Inputs inputs) {
   std::vector<Observation> after = watcher->observe(inputs);
   const std::vector<const Observation*> before = station.observe(inputs);
   for (size_t index = 0; index < inputs.size(); ++index)
-    if (before[index]->end != Observation::End::not_run && after[index].end != Observation::End::not_run)
+    if (before[index]->end != Observation::End::not_run &&
+        after[index].end != Observation::End::not_run)
       sort_in(inputs[index], *before[index], std::move(after[index]));
 }
 
@@ -126,7 +130,8 @@ void Comparison::sort_in(const std::string& input, const Observation& before, Ob
   if (after.crashed()) return suspect(before.crash + " to " + after.crash, input);
   if (after.kept_blocks > before.kept_blocks)
     suspect(fmt::format("{} keeps {}", before.crash,
-                        std::min<int64_t>(after.kept_blocks - before.kept_blocks, 3)), input);
+                        std::min<int64_t>(after.kept_blocks - before.kept_blocks, 3)),
+            input);
   for (Place& place : places_) place.is_reached = place.is_reached || takes_any(after, place.edges);
   if (before.crashed()) {
     mended.emplace(input, std::move(after));
@@ -138,7 +143,8 @@ void Comparison::sort_in(const std::string& input, const Observation& before, Ob
   count_path(input, before, after);
 }
 
-void Comparison::count_path(const std::string& input, const Observation& before, const Observation& after) {
+void Comparison::count_path(const std::string& input, const Observation& before,
+                            const Observation& after) {
   const bool is_near = takes_any(after, near_patch_);
   const bool is_accepted = station.is_accepted(before);
   compared_near_patch += is_near;
@@ -154,12 +160,14 @@ void Comparison::count_path(const std::string& input, const Observation& before,
     (is_near ? parents_near_patch : parents).push_back(input);
 }
 
-std::optional<Change> Comparison::change_between(const Observation& before, const Observation& after) {
+std::optional<Change> Comparison::change_between(const Observation& before,
+                                                 const Observation& after) {
   if (before.end != after.end) return Change::other_result;
   const bool was_rejected = station.is_rejected(before);
   if (was_rejected != station.is_rejected(after))
     return was_rejected ? Change::accepted : Change::rejected;
-  if (before.result != after.result) return was_rejected ? Change::other_error : Change::other_result;
+  if (before.result != after.result)
+    return was_rejected ? Change::other_error : Change::other_result;
   if (!was_rejected && skips_code(before, after)) return Change::skips_code;
   return std::nullopt;
 }
@@ -183,9 +191,11 @@ Inputs Comparison::confirmed(Change change, const Inputs& candidates) {
   Inputs steady;
   for (size_t index = 0; index < inputs.size(); ++index) {
     // A result that holds the time, say, differs without any patch.
-    const bool is_steady = change_between(again[index], after[index]) == change &&
-                           (change != Change::other_result || first[index].result == again[index].result);
-    if (is_steady && change_between(first[index], after[index]) == change) steady.push_back(inputs[index]);
+    const bool is_steady =
+        change_between(again[index], after[index]) == change &&
+        (change != Change::other_result || first[index].result == again[index].result);
+    if (is_steady && change_between(first[index], after[index]) == change)
+      steady.push_back(inputs[index]);
   }
   return steady;
 }

@@ -27,10 +27,13 @@ class Rungs {
       try {
         tier = check();
       } catch (const BuildError& error) {
-        tier = {{}, TierState::failed, fmt::format("It does not build: {}", error.what()),
+        tier = {{},
+                TierState::failed,
+                fmt::format("It does not build: {}", error.what()),
                 {{"log", tail(error.log, kLogBytes)}}};
       }
-      tier.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+      tier.seconds =
+          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     }
     tier.name = name;
     climb_.tiers.push_back(std::move(tier));
@@ -41,12 +44,15 @@ class Rungs {
 };
 
 /// A patch that fails before any input is run is taken to be for the crash nearest to it.
-void guess_finding(const Baseline& baseline, const Edit& edit, const std::set<size_t>& meant, Climb& climb) {
+void guess_finding(const Baseline& baseline, const Edit& edit, const std::set<size_t>& meant,
+                   Climb& climb) {
   int nearest = kNearLines + 1;
   for (size_t index = 0; index < baseline.members.size(); ++index) {
     const Member& member = baseline.members[index];
     const Frame* site = baseline.crashes[member.crash].site();
-    const int distance = meant.contains(index) ? -1 : site ? edit.distance_to(site->file, site->line) : nearest;
+    const int distance = meant.contains(index) ? -1
+                         : site                ? edit.distance_to(site->file, site->line)
+                                               : nearest;
     if (distance >= nearest || member.finding.empty()) continue;
     nearest = distance;
     climb.findings = {member.finding};
@@ -93,7 +99,8 @@ Climb Ladder::climb(std::string_view diff, const std::vector<Sample>& bug,
   std::optional<Trial> trial;
 
   rungs.step("scope", [&] {
-    return check_scope(diff, [&](const std::string& path) { return build.read(path); }, &build, edit);
+    return check_scope(
+        diff, [&](const std::string& path) { return build.read(path); }, &build, edit);
   });
   if (edit) {
     climb.diff = edit->diff;
@@ -101,7 +108,7 @@ Climb Ladder::climb(std::string_view diff, const std::vector<Sample>& bug,
     guess_finding(baseline, *edit, meant, climb);
   }
   rungs.step("build", [&] {
-    trial.emplace(baseline, *edit, build.rebuild({.changes = edit->files}), climb);
+    trial.emplace(baseline, *edit, climb);
     return Tier{{}, TierState::passed, "It builds."};
   });
   rungs.step("reproduce", [&] { return reproduce(*trial, meant); });

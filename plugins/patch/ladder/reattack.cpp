@@ -22,7 +22,8 @@ class Attack {
   /// False once an input is held against the patch.
   bool judge(const std::vector<Sample>& inputs) {
     for (const Sample& input : inputs)
-      if (!refusal_ && judged_.size() < kMostReplays && judged_.emplace(input.harness, input.bytes).second)
+      if (!refusal_ && judged_.size() < kMostReplays &&
+          judged_.emplace(input.harness, input.bytes).second)
         judge_one(input);
     return !refusal_;
   }
@@ -53,7 +54,9 @@ class Attack {
          .leaks = true,
          .timeout_seconds = 3,
          .crashes_per_site = 4,
-         .on_crash = [&](const FuzzCrash& crash) { return judge({{trial_.harness, crash.input}}); }});
+         .on_crash = [&](const FuzzCrash& crash) {
+           return judge({{trial_.harness, crash.input}});
+         }});
     return read_inputs(folder / "found");
   }
 
@@ -67,7 +70,8 @@ class Attack {
     for (const auto& entry : trial_.surviving) others.insert(describe(entry.second));
     tier.evidence["other_bugs"] = json_array({others.begin(), others.end()});
     tier.summary = fmt::format(
-        "{} executions aimed at the patch found no variant of the bug, and no new crash, leak or hang.",
+        "{} executions aimed at the patch found no variant of the bug, and no new crash, leak or "
+        "hang.",
         result_.executions);
     if (!result_.problem.empty()) {
       tier.state = TierState::failed;
@@ -81,10 +85,10 @@ class Attack {
     const Replay after = trial_.replay(input.harness, input.bytes);
     if (!after.crashed()) return;
     Baseline& baseline = trial_.baseline;
-    const Replay before = baseline.station(input.harness).replayer().run(input.bytes);
+    const Replay before = baseline.station(input.harness).checker().run(input.bytes);
     if (before.crashed()) baseline.remember(before.report);
     const std::string reason =
-        trial_.blame(input.harness, before.crashed() ? &before.report : nullptr, after.report);
+        trial_.blame(input, before.crashed() ? &before.report : nullptr, after.report);
     if (!reason.empty()) refusal_ = trial_.refuse(input, "A new input", reason, after.report);
   }
 
@@ -94,7 +98,8 @@ class Attack {
     Inputs silenced, mended;
     for (size_t index = 0; index < trial_.after.size(); ++index) {
       const Sample& input = trial_.baseline.members[index].sample;
-      if (trial_.after[index].clean() && input.harness == trial_.harness) silenced.push_back(input.bytes);
+      if (trial_.after[index].clean() && input.harness == trial_.harness)
+        silenced.push_back(input.bytes);
     }
     for (const auto& entry : comparison.mended) mended.push_back(entry.first);
     Inputs start = comparison.station.corpus;
@@ -115,7 +120,8 @@ Tier reattack(Trial& trial, const std::vector<Sample>& attacks) {
   std::vector<Sample> given = attacks;
   const std::vector<Harness>& harnesses = trial.patched.harnesses();
   for (Sample& input : given)
-    if (std::ranges::count(harnesses, input.harness, &Harness::name) == 0) input.harness = trial.harness;
+    if (std::ranges::count(harnesses, input.harness, &Harness::name) == 0)
+      input.harness = trial.harness;
 
   Attack attack(trial);
   if (attack.judge(given) && attack.judge_suspects()) {

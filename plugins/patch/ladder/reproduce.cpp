@@ -25,7 +25,7 @@ void replay_members(Trial& trial) {
     Inputs inputs;
     for (const Member& member : members)
       if (member.sample.harness == harness.name) inputs.push_back(member.sample.bytes);
-    std::vector<Replay> replays = screen_until_hung(trial.replayer(harness.name), inputs);
+    std::vector<Replay> replays = trial.checker(harness.name).screen(inputs);
     auto next = replays.begin();
     for (size_t index = 0; index < members.size(); ++index) {
       if (members[index].sample.harness != harness.name) continue;
@@ -80,13 +80,15 @@ void take_as_own(Trial& trial, const Member& main) {
   trial.climb.fault = fault;
   if (!main.finding.empty()) trial.climb.findings = {main.finding};
   std::set<size_t> looked_at;
-  for (const Member& member : baseline.members) {
-    if (looked_at.insert(member.crash).second &&
-        baseline.faults.related(fault, baseline.crashes[member.crash]))
-      trial.own.insert(member.crash);
+  for (size_t index = 0; index < baseline.members.size(); ++index) {
+    const size_t crash = baseline.members[index].crash;
+    if (trial.after[index].clean() && looked_at.insert(crash).second &&
+        baseline.faults.related(fault, baseline.crashes[crash]))
+      trial.own.insert(crash);
+  }
+  for (const Member& member : baseline.members)
     if (trial.own.contains(member.crash) && member.sample.harness == trial.harness)
       trial.own_inputs.push_back(member.sample.bytes);
-  }
   sort_by_size(trial.own_inputs);
 }
 
@@ -96,9 +98,10 @@ std::optional<Tier> check_survivors(Trial& trial) {
   for (size_t index = 0; index < baseline.members.size(); ++index) {
     const Member& member = baseline.members[index];
     const Replay& screened = trial.after[index];
-    if (!screened.crashed() || !judged.emplace(member.crash, signature(screened.report)).second) continue;
+    if (!screened.crashed() || !judged.emplace(member.crash, signature(screened.report)).second)
+      continue;
     const auto blame = [&](const Replay& replay) {
-      return trial.blame(member.sample.harness, &baseline.crashes[member.crash], replay.report);
+      return trial.blame(member.sample, &baseline.crashes[member.crash], replay.report);
     };
     if (blame(screened).empty()) continue;
     // A screening's report is brief, and what ran before may have had a hand in it.
@@ -118,13 +121,13 @@ std::optional<Tier> confirm(Trial& trial, const std::vector<const Member*>& sile
   for (size_t run = 0; run <= kConfirmations; ++run) {
     const Member& member = *silenced[run % kConfirmations * silenced.size() / kConfirmations];
     const Sample& input = member.sample;
-    Replay replay = run < kConfirmations ? trial.replayer(input.harness).run(input.bytes)
-                                         : trial.replayer(input.harness).run_fresh(input.bytes);
+    Replay replay = run < kConfirmations ? trial.checker(input.harness).run(input.bytes)
+                                         : trial.checker(input.harness).run_fresh(input.bytes);
     if (replay.clean()) continue;
     if (!replay.crashed())
       return Tier{{}, TierState::failed, "The patched harness could not run: " + replay.reason};
     const CrashReport crash = trial.edit.unpatched(std::move(replay.report));
-    const std::string reason = trial.blame(input.harness, &trial.baseline.crashes[member.crash], crash);
+    const std::string reason = trial.blame(input, &trial.baseline.crashes[member.crash], crash);
     if (!reason.empty()) return trial.refuse(input, "An input of the bug", reason, crash);
   }
   return std::nullopt;
@@ -135,8 +138,10 @@ std::optional<Tier> confirm(Trial& trial, const std::vector<const Member*>& sile
 Tier reproduce(Trial& trial, const std::set<size_t>& meant) {
   const std::vector<Member>& members = trial.baseline.members;
   if (members.empty())
-    return {{}, TierState::failed,
-            "No input crashes the unpatched code, so nothing shows a fix. Give one with --input pov=FILE."};
+    return {{},
+            TierState::failed,
+            "No input crashes the unpatched code, so nothing shows a fix. Give one with --input "
+            "pov=FILE."};
   replay_members(trial);
   take_as_own(trial, members[main_member(trial, meant)]);
   if (auto refusal = check_survivors(trial)) return *refusal;
@@ -154,15 +159,20 @@ Tier reproduce(Trial& trial, const std::set<size_t>& meant) {
     on_same_object += after.crashed() && same_object(*trial.climb.fault, after.report);
   }
   if (silenced.empty() || on_same_object > silenced.size())
-    return trial.refuse(members[moved[0]].sample, "The patch only moves the fault. An input of the bug",
+    return trial.refuse(members[moved[0]].sample,
+                        "The patch only moves the fault. An input of the bug",
                         "now crashes further on", trial.after[moved[0]].report);
   if (auto refusal = confirm(trial, silenced)) return *refusal;
 
   const size_t total = silenced.size() + moved.size();
-  std::string summary = fmt::format("{} of the bug's {} inputs now run cleanly.", silenced.size(), total);
+  std::string summary =
+      fmt::format("{} of the bug's {} inputs now run cleanly.", silenced.size(), total);
   if (!moved.empty()) summary += " The rest go on to a different fault.";
-  return {{}, TierState::passed, summary,
-          {{"inputs", total}, {"clean", silenced.size()}, {"known_inputs_replayed", members.size()}}};
+  return {
+      {},
+      TierState::passed,
+      summary,
+      {{"inputs", total}, {"clean", silenced.size()}, {"known_inputs_replayed", members.size()}}};
 }
 
 }  // namespace crs

@@ -14,18 +14,17 @@ namespace crs {
 class Comparison;
 
 struct Trial {
-  Trial(Baseline& unpatched, const Edit& applied, Build built, Climb& result);
+  /// Builds the patched code. Throws BuildError.
+  Trial(Baseline& unpatched, const Edit& applied, Climb& result);
   ~Trial();
 
   /// On the patched code, with the line numbers of the unpatched.
   Replay replay(const std::string& at, const std::string& input);
-  Replayer& replayer(const std::string& at);
+  Checker& checker(const std::string& at);
 
-  /// Whether a crash is the fault that the patch is for, or too close to tell.
-  bool is_own(const CrashReport& crash);
   /// Why a crash of the patched code is held against the patch, as in "still crashes"; empty when
   /// it is another bug's. `before` is what the same input did without the patch.
-  std::string blame(const std::string& at, const CrashReport* before, const CrashReport& after);
+  std::string blame(const Sample& input, const CrashReport* before, const CrashReport& crash);
   /// The failed tier for an input that was blamed.
   Tier refuse(const Sample& input, const std::string& subject, const std::string& reason,
               const CrashReport& after);
@@ -46,10 +45,16 @@ struct Trial {
   std::vector<Sample> suspects;  ///< What crashed or leaked in other harnesses meanwhile.
 
  private:
+  bool is_own(const Sample& input, const CrashReport& crash, bool is_as_before);
+  std::set<uint32_t> edges_of_other_bugs();
+  bool comes_by_other_bug(const Sample& input, const CrashReport& crash);
   bool has_witness(const std::string& at, const CrashReport& crash);
   bool was_hidden(const CrashReport& before, const CrashReport& after) const;
 
-  std::map<std::string, Replayer> replayers_;
+  std::optional<Build> plain_build_;
+  std::map<std::string, Checker> checkers_;
+  /// By signature: the edges at other bugs that every input with that crash has taken.
+  std::map<std::string, std::set<uint32_t>> detours_;
 };
 
 /// An input for a tier's `examples`. Of a long one, only the start.

@@ -107,21 +107,28 @@ std::vector<Observation> Watcher::observe(const Inputs& inputs) {
   return collect(inputs, screen_until_hung(replayer_, inputs));
 }
 
+std::vector<uint32_t> Watcher::path_to_crash(const std::string& input) {
+  return observe({input, ""})[0].edges;  // A crashed run is recorded when the next one starts.
+}
+
 std::vector<Observation> Watcher::observe_alone(const Inputs& inputs) {
   return collect(inputs, replayer_.run_all({inputs.begin(), inputs.end()}));
 }
 
-std::vector<Observation> Watcher::collect(const Inputs& inputs, const std::vector<Replay>& replays) {
+std::vector<Observation> Watcher::collect(const Inputs& inputs,
+                                          const std::vector<Replay>& replays) {
   const std::string bytes = read_inside(folder_.path(), "records", size_t{1} << 30).value_or("");
   fs::remove_all(folder_ / "records");
   const auto seen = parse_records(bytes);
   std::vector<Observation> observations(inputs.size());
   for (size_t index = 0; index < inputs.size(); ++index) {
     Observation& observation = observations[index];
+    const auto found = seen.find(inputs[index]);
     if (replays[index].crashed()) {
+      if (found != seen.end()) observation.edges = found->second.edges;
       observation.end = Observation::End::crashed;
       observation.crash = crash_key(replays[index].report);
-    } else if (const auto found = seen.find(inputs[index]); found != seen.end()) {
+    } else if (found != seen.end()) {
       observation = found->second;
     } else if (replays[index].clean()) {
       observation.end = is_watched_ ? Observation::End::vanished : Observation::End::returned;

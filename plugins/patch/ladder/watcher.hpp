@@ -48,6 +48,8 @@ class Watcher {
 
   /// Fast, but state may carry over from one input to the next.
   std::vector<Observation> observe(const Inputs& inputs);
+  /// The edges that an input takes up to its crash; none when they could not be recorded.
+  std::vector<uint32_t> path_to_crash(const std::string& input);
   /// Each in a process of its own.
   std::vector<Observation> observe_alone(const Inputs& inputs);
 

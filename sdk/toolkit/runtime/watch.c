@@ -2,7 +2,7 @@
  *
  * The harness's entry point has been renamed, its functions lie in a section of their own, and it
  * reports the results of its calls and the addresses it loads. When CRS_WATCH names a file, each
- * run that returns appends a `struct record` to it, then the input, then the edges it took. */
+ * run appends a `struct record` to it, then the input, then the edges it took. */
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <stdint.h>
@@ -48,8 +48,8 @@ static void mix(uint64_t value) {
 
 /* Addresses differ from one build to the next, so all count as one value. */
 static void mix_word(uint64_t value) {
-  const int is_address = (value >> 40 && !(value >> 48)) ||
-                         is_between((const void*)value, __executable_start, _end);
+  const int is_address =
+      (value >> 40 && !(value >> 48)) || is_between((const void*)value, __executable_start, _end);
   mix(is_address ? OBJECT : value);
 }
 
@@ -93,9 +93,9 @@ static int is_result(const void* code, const void* address) {
          !is_between(address, __data_start, _end);
 }
 
-#define ON_LOAD(bytes, type)                                                 \
-  void __sanitizer_cov_load##bytes(const type* address) {                    \
-    if (!is_result(__builtin_return_address(0), address)) return;            \
+#define ON_LOAD(bytes, type)                                                  \
+  void __sanitizer_cov_load##bytes(const type* address) {                     \
+    if (!is_result(__builtin_return_address(0), address)) return;             \
     for (size_t i = 0; i < (bytes) / sizeof(type); i++) mix_word(address[i]); \
   }
 ON_LOAD(1, uint8_t)
@@ -144,7 +144,10 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (records < 0) return crs_watched_harness(data, size);
 
   const size_t edge_total = (size_t)(__stop___sancov_cntrs - __start___sancov_cntrs);
-  take_output(); /* What a crashed run left behind. */
+  if (input) { /* A screening jumped out of the last run, at a crash, and freed nothing. */
+    take_output();
+    write_record(edge_total);
+  }
   memset(__start___sancov_cntrs, 0, edge_total);
   record = (struct record){.input_size = (uint32_t)size};
   input = data;
@@ -152,5 +155,6 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   mix((uint64_t)answer);
   take_output();
   write_record(edge_total);
+  input = NULL;
   return answer;
 }

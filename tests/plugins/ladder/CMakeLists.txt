@@ -1,0 +1,1 @@
+crs_test_suite(ladder crs::toolkit)
