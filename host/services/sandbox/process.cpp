@@ -83,7 +83,7 @@ void Process::watch() {
   uint32_t state = CRS_PROCESS_RUNNING;
   while (state == CRS_PROCESS_RUNNING) {
     priority_is_set = priority_is_set || lower_session_priority(child.pid());
-    state = child.wait_for(kTickSeconds) ? CRS_PROCESS_EXITED : cause_to_kill();
+    state = child.wait_for(kTickSeconds) ? uint32_t{CRS_PROCESS_EXITED} : cause_to_kill();
   }
   child.kill();
   const int status = child.wait();
@@ -96,7 +96,8 @@ void Process::watch() {
 uint32_t Process::cause_to_kill() {
   if (settings_.should_stop && settings_.should_stop()) return CRS_PROCESS_STOPPED;
   if (!attended_.exchange(false)) drain_unattended();
-  return streams_->overflowed() ? CRS_PROCESS_OUTPUT_LIMIT : meter_.check(launched_);
+  if (streams_->overflowed()) return CRS_PROCESS_OUTPUT_LIMIT;
+  return meter_.check(launched_);
 }
 
 void Process::drain_unattended() {
