@@ -30,17 +30,26 @@ std::string word_for(const Parameter& parameter, const std::string& null) {
 
 }  // namespace
 
+std::string Writer::allocate(const std::string& element, const std::string& count,
+                             const std::string& hint) {
+  const std::string name = variable(hint);
+  if (draft.is_cxx) {
+    draft.body.line(fmt::format("std::vector<{}> {}({});", element, name, count));
+    return name + ".data()";
+  }
+  draft.body.line(fmt::format("{} = calloc({}, {});", declaration(element + " *", name), count,
+                              element == "char" ? "1" : "sizeof *" + name));
+  draft.body.defer("free(" + name + ");");
+  return name;
+}
+
 /// A block of exactly the input's size, so that the sanitizer sees a read of one byte too many.
 std::string Writer::bytes_argument(const Parameter& parameter) {
   const bool ends_in_nul = parameter.role == Role::text || caution_ != Caution::none;
   input_ = "data";
   if (ends_in_nul || !parameter.type.is_const) {
-    input_ = variable(ends_in_nul ? "text" : "copy");
-    const char* block = ends_in_nul ? "calloc(size + 1, 1)" : "malloc(size)";
-    draft.body.line(draft.is_cxx ? fmt::format("char *{} = static_cast<char *>({});", input_, block)
-                                 : fmt::format("char *{} = {};", input_, block));
+    input_ = allocate("char", ends_in_nul ? "size + 1" : "size", ends_in_nul ? "text" : "copy");
     draft.body.line(fmt::format("memcpy({}, data, size);", input_));
-    draft.body.defer(fmt::format("free({});", input_));
   }
   const bool fits = parameter.type.base == Base::nothing ||
                     parameter.type.name == (input_ == "data" ? "unsigned char" : "char");
@@ -114,15 +123,8 @@ std::string Writer::output_argument(const Callable& function, const Parameter& p
     }
   }
   if (parameter.role != Role::output) return size_argument(parameter, after.capacity);
-  const std::string name = variable("output");
-  const std::string element =
-      parameter.type.base == Base::nothing ? "char" : pointee_text(parameter.type);
-  const std::string block = fmt::format("calloc({}, sizeof *{})", after.capacity, name);
-  draft.body.line(
-      fmt::format("{} = {};", declaration(element + " *", name),
-                  draft.is_cxx ? fmt::format("static_cast<{} *>({})", element, block) : block));
-  draft.body.defer("free(" + name + ");");
-  return name;
+  return allocate(parameter.type.base == Base::nothing ? "char" : pointee_text(parameter.type),
+                  after.capacity, "output");
 }
 
 std::string Writer::number_argument(const Parameter& parameter) {

@@ -15,6 +15,10 @@ bool is_finishing_name(std::string_view name) {
   return has_word(last_name(name), "fini finish complete flush final");
 }
 
+bool changes_subject(const Callable& function) {
+  return function.is_method() ? !function.is_const : !function.subject()->is_const;
+}
+
 class Composer {
  public:
   Composer(const Catalog& catalog, const Habits& habits, const Callable& entry, bool is_cxx,
@@ -31,11 +35,15 @@ class Composer {
     std::vector<Held> subjects = call(entry_, handle);
     if (handle) subjects.push_back(*handle);
     if (!subjects.empty()) {
-      const std::vector<Held> products = drive(handle ? *handle : subjects.front());
+      Held& driven = handle ? subjects.back() : subjects.front();
+      const std::vector<Held> products = drive(driven);
+      // A decoder that has run to its end is in no state for further steps, only for questions.
+      driven.is_const |= writer_.draft.entry_points.size() > 1;
       subjects.insert(subjects.begin(), products.begin(), products.end());
     }
     Composition composition{.core_reach = reach_};
     writer_.may_choose = false;
+    writer_.draft.body.line(kAcceptedMark);
     // An object that is being written to holds nothing that was parsed.
     if (!is_writing_name(entry_.name))
       for (const Held& subject : subjects) add_uses(writer_, catalog_, habits_, subject, reach_);
@@ -77,7 +85,7 @@ class Composer {
     std::vector<const Callable*> steps;
     for (const Callable& function : catalog_.functions())
       if (habits_.before(function) > 0.5 && applies_to(function, handle) && !function.input() &&
-          function.result.pointers == 0 && !function.subject()->is_const && !function.is_const &&
+          function.result.pointers == 0 && changes_subject(function) &&
           !is_destroying_name(function.name) && !has_word(function.name, "get is *alloc* *free") &&
           std::ranges::count(creators, &function) == 0)
         steps.push_back(&function);
@@ -103,7 +111,9 @@ class Composer {
     std::vector<const Callable*> drivers;
     for (const Callable& function : catalog_.functions()) {
       if (&function == &entry_ || &function == destroyer || function.input() ||
-          !applies_to(function, handle) || is_creating_name(function.name) ||
+          !applies_to(function, handle) || !changes_subject(function) ||
+          is_creating_name(function.name) ||
+          has_word(last_name(function.name), "set add append insert get is") ||
           is_writing_name(function.name) != is_writing_name(entry_.name))
         continue;
       const bool does_more = weight_beyond(function.reach, reach_) > weight_beyond(reach_);

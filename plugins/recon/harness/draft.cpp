@@ -12,9 +12,7 @@ using Lines = std::vector<Block::Line>;
 
 constexpr const char* kTrialSwitch = R"(static int trial_use(size_t number) {
   const char *uses = getenv("CRS_USES");
-  if (!uses || number >= strlen(uses) || uses[number] != '1') return 0;
-  fprintf(stderr, "@%zu;", number);
-  return 1;
+  return uses && number < strlen(uses) && uses[number] == '1';
 }
 )";
 
@@ -24,6 +22,13 @@ Lines chosen_lines(const Draft& draft, const std::set<int>& uses, bool is_trial)
   for (size_t i = 0; i < all.size(); ++i) {
     const Block::Line& line = all[i];
     if (line.use >= 0 && !uses.contains(line.use)) continue;
+    if (line.text == kAcceptedMark) {
+      if (is_trial)
+        lines.push_back(
+            {fmt::format(R"(if (getenv("CRS_USES")) fputs("{}", stderr);)", kAcceptedMark),
+             line.depth});
+      continue;
+    }
     const bool is_guarded = is_trial && line.use >= 0;
     if (is_guarded && (i == 0 || all[i - 1].use != line.use))
       lines.push_back({fmt::format("if (trial_use({})) {{", line.use), line.depth, line.use});
@@ -77,7 +82,8 @@ std::string includes_for(const Draft& draft, const std::string& code) {
     text += fmt::format("#include <{}>\n", name);
   for (const auto& [sign, name] :
        {std::pair("O_RDONLY", "fcntl.h"), std::pair("getpid", "unistd.h"),
-        std::pair("stringstream", "sstream"), std::pair("std::string", "string")})
+        std::pair("stringstream", "sstream"), std::pair("std::string", "string"),
+        std::pair("std::vector", "vector")})
     if (contains(code, sign)) text += fmt::format("#include <{}>\n", name);
   return text + "\n#include \"" + draft.header + "\"\n\n";
 }

@@ -8,6 +8,9 @@
 
 namespace crs::recon {
 
+/// A line of a Block that marks where the library has accepted the input. Only a trial prints it.
+constexpr const char* kAcceptedMark = "@accepted";
+
 /// Nested statements. What is deferred runs, last first, when its block closes.
 class Block {
  public:
@@ -54,7 +57,7 @@ struct Rendering {
   std::vector<int> use_of_line;  ///< By line number.
 };
 
-/// In a trial, optional call N runs only when character N of $CRS_USES is 1, and then prints "@N;".
+/// In a trial, optional call N runs only when character N of $CRS_USES is 1.
 Rendering render(const Draft& draft, const std::set<int>& uses, bool is_trial);
 
 }  // namespace crs::recon

@@ -61,6 +61,9 @@ class Generator {
   }
 
   void run(size_t most) {
+    // What the project's own harnesses miss comes first, but they are no reason to write none.
+    const auto is_new = [&](const Proposal& proposal) { return value_of(proposal, covered_) > 0; };
+    if (std::ranges::none_of(proposals_, is_new)) covered_.clear();
     while (kept_.size() < most && failed_.size() < kMostFailures) {
       std::vector<Attempt> attempts = next_attempts(most - kept_.size());
       if (attempts.empty()) break;
@@ -76,9 +79,24 @@ class Generator {
   }
 
  private:
+  /// A thin wrapper around code that is already covered does not, unless the diff changes it.
+  bool adds_enough(const Proposal& proposal, const FunctionSet& covered) const {
+    const double added = weight_beyond(proposal.core_reach, covered);
+    if (covered.empty() ||
+        added >= std::max(kLeastNewWeight, weight_beyond(proposal.core_reach) / 4))
+      return true;
+    return has_diff() && std::ranges::any_of(proposal.core_reach, [&](const auto* function) {
+             return emphasis_.contains(function) && !covered.contains(function);
+           });
+  }
+
+  bool has_diff() const {
+    const json::array& areas = array_at(focus_, "areas");
+    return !areas.empty() && text_at(areas[0], "origin") == "diff";
+  }
+
   double value_of(const Proposal& proposal, const FunctionSet& covered) const {
-    if (proposal.drafts.empty() || tried_.contains(&proposal) ||
-        weight_beyond(proposal.core_reach, covered) < (covered.empty() ? 1 : kLeastNewWeight))
+    if (proposal.drafts.empty() || tried_.contains(&proposal) || !adds_enough(proposal, covered))
       return 0;
     double value = 0;
     for (const SourceFunction* function : proposal.reach) {
@@ -109,9 +127,7 @@ class Generator {
   }
 
   static std::string dictionary_for(const Proposal& proposal) {
-    std::vector<const SourceFunction*> functions(proposal.core_reach.begin(),
-                                                 proposal.core_reach.end());
-    return dictionary_of(functions);
+    return dictionary_of({proposal.core_reach.begin(), proposal.core_reach.end()});
   }
 
   std::vector<std::string> samples_for(const Proposal& proposal) const {
@@ -135,7 +151,7 @@ class Generator {
           try_draft(build_, one.draft, samples_for(*one.proposal), dictionary_for(*one.proposal));
       if (one.result.problem.empty()) return;
       task_.log(name + " is not kept: " + one.result.problem);
-      task_.debug(render(one.draft, {}, false).text);
+
       if (one.result.problem.starts_with("it does not build")) return;
     }
   }

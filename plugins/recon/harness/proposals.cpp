@@ -28,7 +28,7 @@ double exposure_of(const Callable& entry, const Composition& composition) {
   const double purpose = is_writing_name(entry.name) ? 0.1 : parses ? 1 : 0.3;
   // Each parameter and each further word of the name is a special case to get wrong.
   const double extras = entry.parameters.size() + words_of(last_name(entry.name)).size();
-  return purpose * input_factor(entry) / (1 + 0.03 * extras);
+  return purpose * input_factor(entry) / (1 + 0.12 * extras);
 }
 
 class Proposer {

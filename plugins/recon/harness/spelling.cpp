@@ -77,8 +77,8 @@ std::string Writer::cast(const ApiType& type, const std::string& value) const {
   if (type.is_reference) text = type.name;
   if (!draft.is_cxx)
     return fmt::format(fmt::runtime(contains(value, " ") ? "({})({})" : "({}){}"), text, value);
-  const bool is_plain = type.pointers == 0 || contains(value, "alloc(");
-  return fmt::format("{}_cast<{}>({})", is_plain ? "static" : "reinterpret", text, value);
+
+  return fmt::format("{}_cast<{}>({})", type.pointers == 0 ? "static" : "reinterpret", text, value);
 }
 
 void Writer::add_helper(const std::string& name, const std::string& definition) {

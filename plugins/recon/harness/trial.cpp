@@ -1,4 +1,5 @@
-// A fault in the library takes particular input. A misuse fails on the plainest, or on most.
+// A fault in the library takes particular input, though it may be very common input. A misuse
+// fails whatever the input is, or fails on something that the harness supplied.
 #include "harness/trial.hpp"
 
 #include <fmt/format.h>
@@ -18,8 +19,8 @@ using Inputs = std::vector<std::string>;
 
 constexpr uint64_t kExecutions = 10'000;
 constexpr double kLongestRun = 15;
-constexpr size_t kMostReplays = 120;
-constexpr size_t kMostJudges = 24;
+constexpr size_t kMostReplays = 80;
+constexpr size_t kMostJudges = 20;
 constexpr size_t kMostSeeds = 100;
 constexpr size_t kLeastEdges = 5;
 
@@ -63,6 +64,17 @@ bool is_plain_misuse(const CrashReport& report) {
          (report.kind == "assertion-failure" && depth == 1);
 }
 
+/// It read the byte after a block that is not the library's, as a scan for a NUL would.
+bool wants_terminator(const Replay& replay) {
+  const CrashReport& report = replay.report;
+  const bool scans =
+      report.size == 1 || (!report.stack.empty() && contains(report.stack[0].function, "str"));
+  return replay.crashed() && report.access == "READ" && scans && report.object &&
+         report.object->region == "heap" &&
+         report.object->offset == static_cast<int64_t>(report.object->size) &&
+         std::ranges::count(report.allocated, Code::library, &Frame::code) == 0;
+}
+
 class Trial {
  public:
   Trial(const Build& base, const Draft& draft, const std::string& dictionary)
@@ -75,10 +87,9 @@ class Trial {
       const Build trial = build_dropping_errors();
       Replayer replayer(trial, draft_.name, {.seconds = 2});
       Replayer leak_finder(trial, draft_.name, {.leaks = true, .seconds = 2});
-      check_plainest(replayer);
+      check_probes(replayer, samples);
       write_seeds(samples);
-      explore(trial);
-      const Inputs judges = inputs_that_reach_uses(replayer);
+      const Inputs judges = accepted_inputs(trial, replayer);
       check_leaks(leak_finder, judges);
       check_uses(replayer, judges);
       check_whole(replayer);
@@ -127,19 +138,27 @@ class Trial {
     }
   }
 
-  void check_plainest(Replayer& replayer) const {
-    for (const char choice :
-         draft_.choice_bytes ? std::string("\0\1\2\xff", 4) : std::string(1, 0)) {
-      Inputs inputs;
-      for (const std::string& input : kPlainest) inputs.push_back(with_choices(input, choice));
-      const std::vector<Replay> replays = replayer.run_all(views_of(inputs));
-      if (replays[0].state == ReplayState::could_not_run)
-        throw Rejected{"it does not start: " + replays[0].reason};
-      for (const Replay& replay : replays)
-        if (replay.crashed() && (is_plain_misuse(replay.report) ||
-                                 std::ranges::count_if(replays, &Replay::crashed) >= 3))
-          throw Rejected{"the plainest inputs crash it: " + words_for(replay.report)};
+  void check_probes(Replayer& replayer, Inputs samples) const {
+    keep_first(samples, 5);
+    for (const char choice : draft_.choice_bytes ? std::string("\0\1\xff", 3) : std::string(1, 0)) {
+      const std::vector<Replay> plain = replay_all(replayer, kPlainest, choice);
+      if (plain[0].state == ReplayState::could_not_run)
+        throw Rejected{"it does not start: " + plain[0].reason};
+      for (const Replay& replay : plain)
+        if (replay.crashed() && is_plain_misuse(replay.report))
+          throw Rejected{"it misuses the library: " + words_for(replay.report)};
+      if (std::ranges::count_if(plain, wants_terminator) >= 3)
+        throw Rejected{"the library expects a NUL after the input"};
+      if (std::ranges::all_of(plain, &Replay::crashed) &&
+          std::ranges::all_of(replay_all(replayer, kStarters, choice), &Replay::crashed) &&
+          std::ranges::all_of(replay_all(replayer, samples, choice), &Replay::crashed))
+        throw Rejected{"every input crashes it: " + words_for(plain[0].report)};
     }
+  }
+
+  std::vector<Replay> replay_all(Replayer& replayer, Inputs inputs, char choice) const {
+    for (std::string& input : inputs) input = with_choices(input, choice);
+    return replayer.run_all(views_of(inputs));
   }
 
   void write_seeds(const Inputs& samples) {
@@ -155,10 +174,10 @@ class Trial {
     return inputs;
   }
 
-  FuzzResult fuzz(Fuzzer& fuzzer) const {
+  FuzzResult fuzz(Fuzzer& fuzzer, uint64_t executions = kExecutions) const {
     FuzzResult found = fuzzer.run({.corpus = folder_ / "corpus",
                                    .seconds = kLongestRun,
-                                   .executions = kExecutions,
+                                   .executions = executions,
                                    .dictionary = dictionary_,
                                    .timeout_seconds = 2,
                                    .crashes_per_site = 2});
@@ -166,26 +185,26 @@ class Trial {
     return found;
   }
 
-  /// Without the optional calls, to get inputs that the library accepts.
-  void explore(const Build& trial) const {
-    if (uses_.empty()) return;
-    Fuzzer fuzzer(trial, draft_.name);
-    fuzz(fuzzer);
-  }
-
-  /// Inputs on which the harness is clean until it gets to its optional calls.
-  Inputs inputs_that_reach_uses(Replayer& replayer) const {
-    Inputs inputs, judges;
+  /// Fuzzes without the optional calls, for inputs that the library accepts.
+  Inputs accepted_inputs(const Build& trial, Replayer& replayer) const {
+    Inputs inputs, accepted;
     for (const std::string& starter : kStarters) inputs.push_back(with_choices(starter));
-    if (uses_.empty()) return inputs;
+    Fuzzer fuzzer(trial, draft_.name);
+    const FuzzResult found = fuzz(fuzzer, uses_.empty() ? kExecutions / 5 : kExecutions);
+    for (const FuzzCrash& crash : found.kept)
+      if (crash.kind == "crash") inputs.push_back(crash.input);
     for (const std::string& input : corpus())
       if (inputs.size() < kMostReplays) inputs.push_back(input);
-    // The first optional call is the deepest, so what reaches it reaches all.
-    const std::vector<Replay> replays = replayer.run_all(views_of(inputs), only({*uses_.begin()}));
-    for (size_t i = 0; i < inputs.size() && judges.size() < kMostJudges; ++i)
-      if (contains(replays[i].output, fmt::format("@{};", *uses_.begin())))
-        judges.push_back(inputs[i]);
-    return judges;
+    const CrashReport* failure = nullptr;
+    const std::vector<Replay> replays = replayer.run_all(views_of(inputs), only({}));
+    for (size_t i = 0; i < inputs.size() && accepted.size() < kMostJudges; ++i) {
+      if (!contains(replays[i].output, kAcceptedMark)) continue;
+      if (replays[i].clean()) accepted.push_back(inputs[i]);
+      if (replays[i].crashed()) failure = &replays[i].report;
+    }
+    if (accepted.empty() && failure)
+      throw Rejected{"it crashes after every input that is accepted: " + words_for(*failure)};
+    return accepted;
   }
 
   /// A leak on every input would end a long search as out of memory. Looking for one is slow.
@@ -244,7 +263,9 @@ class Trial {
       const Build whole = base_.with_harness(draft_.file(), result_.source);
       Fuzzer fuzzer(whole, draft_.name);
       const size_t before = uses_.size();
-      for (const FuzzCrash& crash : fuzz(fuzzer).kept) judge_crash(replayer, crash.input);
+      const FuzzResult found = fuzz(fuzzer);
+      for (const FuzzCrash& crash : found.kept)
+        if (crash.kind == "crash") judge_crash(replayer, crash.input);
       if (uses_.size() < before) continue;
       for (const Edge& edge : fuzzer.coverage({folder_ / "corpus"}))
         result_.edges += edge.reached && !edge.places.empty() &&

@@ -1,5 +1,6 @@
 // Chooses what to do with a parsed object: read it, print it, copy it, then take parts out of it.
 #include <algorithm>
+#include <iterator>
 
 #include "harness/compose.hpp"
 #include "source/names.hpp"
@@ -9,9 +10,10 @@ namespace crs::recon {
 namespace {
 
 constexpr size_t kMostUses = 20;
-constexpr size_t kMostUsesOfAnObject = 10;
-constexpr size_t kMostUsesOfAChild = 4;
-constexpr double kLeastNewWeight = 4;
+constexpr size_t kMostUsesOfAnObject = 8;
+constexpr size_t kMostUsesOfAChild = 3;
+constexpr size_t kMostRemovals = 2;
+constexpr double kLeastNewWeight = 6;
 
 bool removes_part(const Callable& function) {
   const size_t others = function.parameters.size() - !function.is_method();
@@ -30,7 +32,7 @@ bool is_safe_use(const Callable& function) {
       has_word(name,
                "set add insert append prepend replace reset clear register attach detach take "
                "steal pop push swap move link unlink ref incref retain lock wait run begin "
-               "start stop resume update put mark unsafe unchecked"))
+               "start stop resume update put mark visit unsafe unchecked"))
     return false;
   const bool makes_object = function.result.base == Base::record && function.result.pointers > 0 &&
                             function.allocates && !is_getter(function);
@@ -73,9 +75,19 @@ class UsePicker {
     return found;
   }
 
-  /// Greedily, by the code that each call adds. What the project's tests call counts double.
   std::vector<const Callable*> pick(const Held& subject, size_t most) {
-    std::vector<const Callable*> waiting = candidates(subject), picked;
+    std::vector<const Callable*> readers = candidates(subject), removers;
+    std::ranges::copy_if(readers, std::back_inserter(removers),
+                         [](const auto* use) { return removes_part(*use); });
+    std::erase_if(readers, [](const auto* use) { return removes_part(*use); });
+    std::vector<const Callable*> picked = pick_from(readers, most);
+    for (const Callable* remover : pick_from(removers, kMostRemovals)) picked.push_back(remover);
+    return picked;
+  }
+
+  /// Greedily, by the code that each call adds. What the project's tests call counts double.
+  std::vector<const Callable*> pick_from(std::vector<const Callable*> waiting, size_t most) {
+    std::vector<const Callable*> picked;
     const auto gain = [&](const Callable* use) {
       return weight_beyond(use->reach, reach_) * (1 + habits_.after(*use));
     };

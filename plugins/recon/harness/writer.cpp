@@ -226,6 +226,7 @@ std::string Writer::object_argument(const Callable& function, const Parameter& p
       has_word(parameter.name + " " + type.name, "*alloc* mem memory memsuite"))
     return null();
   if (is_class(type)) {
+    if (!may_choose && type.is_const) throw Unsupported{"it needs another " + type.name};
     const Held held = create(type, function);
     if (!type.is_const) after.filled.push_back(held);
     return passed(held, type);

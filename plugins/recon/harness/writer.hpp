@@ -75,6 +75,9 @@ class Writer {
   // arguments.cpp
   std::string argument(const Callable& function, const Parameter& parameter, Aftermath& after);
   std::string input_argument(const Parameter& parameter);
+  /// A zeroed block that is freed with the scope. Returns the expression for its address.
+  std::string allocate(const std::string& element, const std::string& count,
+                       const std::string& hint);
   std::string bytes_argument(const Parameter& parameter);
   std::string file_argument(const Parameter& parameter);
   std::string size_argument(const Parameter& parameter, const std::string& size);

@@ -29,6 +29,11 @@ bool is_path_name(std::string_view name) {
   return has_word(name, "*path* path* file filename* *filename fname fn");
 }
 
+bool is_end_name(std::string_view name) {
+  const std::vector<std::string> words = words_of(name);
+  return !words.empty() && (has_word(words.back(), "end last limit stop") || name == "end_ptr");
+}
+
 bool is_size(const Parameter& parameter) {
   const ApiType& type = parameter.type;
   if (parameter.role != Role::unknown || type.base != Base::integer || type.pointers > 1)
@@ -86,7 +91,8 @@ void assign_buffers(ApiFunction& function) {
     const bool is_spare =
         function.input() || has_word(buffer.name, "dict* key iv salt name prefix");
     if (i + 1 < parameters.size() && parameters[i + 1].type.is_bytes() && !is_written &&
-        !is_spare && has_word(parameters[i + 1].name, "end last limit stop")) {
+        !is_spare && is_end_name(parameters[i + 1].name) &&
+        parameters[i + 1].type.is_const == buffer.type.is_const) {
       buffer.role = Role::buffer;
       parameters[i + 1].role = Role::buffer_end;
     } else if (Parameter* size = size_of(parameters, i, is_written)) {
@@ -134,11 +140,10 @@ Role string_role(const ApiFunction& function, const Parameter& parameter) {
                                                                         : Role::unknown;
   const bool is_label =
       has_word(parameter.name, "name key mode enc* charset format fmt tag prefix");
-  const bool stores =
-      has_word(
-          name,
-          "add set get new create insert append has find delete remove detach replace lookup") ||
-      is_writing_name(name);
+  const bool stores = has_word(name,
+                               "add set get new create insert append has find delete remove detach "
+                               "replace lookup push") ||
+                      is_writing_name(name);
   const bool is_input = !is_label && (parses || (is_text_name(parameter.name) && !stores));
   if (parameter.type.base == Base::container) return is_input ? Role::container : Role::word;
   // Without a size, only characters can be a string. A size that is left over may be its length.

@@ -63,13 +63,18 @@ void Sources::add_compiled_units() {
 }
 
 void Sources::add_other_units() {
-  const bool has_library = !units_.empty();
+  std::set<std::string> compiled;
+  for (const SourceUnit& unit : units_) compiled.insert(unit.path);
+  // Some sources are for other platforms. If most were left out, the build ended early.
+  const size_t in_tree = std::ranges::count_if(
+      files_, [&](const std::string& path) { return is_source(path) && is_library(path); });
+  const bool has_library = !compiled.empty() && compiled.size() * 4 >= in_tree;
   std::vector<std::string> users;
   for (const std::string& path : files_) {
     if (!is_source(path)) continue;
     if (!is_library(path))
       users.push_back(path);
-    else if (!has_library)
+    else if (!has_library && !compiled.contains(path))
       units_.push_back({path, guessed_flags(is_cxx_file(path))});
   }
   rank_by(users, [](const std::string& path) {

@@ -1,0 +1,2 @@
+crs_test_suite(source recon-code libclang)
+add_dependencies(source-tests crs recon)
