@@ -64,7 +64,7 @@ bool is_library_header(const std::string& file) {
          role_by_name(file) == FileRole::library;
 }
 
-/// They come after the system's, where a port's stdint.h can do no harm.
+/// For <name> they come after the system's, where the project's own time.h can do no harm.
 Words guessed_includes(const Tree& tree) {
   std::set<std::string> folders = {"."};
   for (const std::string& file : tree.files()) {
@@ -74,9 +74,10 @@ Words guessed_includes(const Tree& tree) {
   }
   Words flags;
   for (const std::string& folder : folders) {
-    // But an installed copy of this very library must not win over it.
-    const bool is_public = fs::path(folder).filename() == "include" || folder == ".";
-    flags.insert(flags.end(), {is_public ? "-I" : "-idirafter", folder});
+    if (fs::path(folder).filename() == "include")
+      flags.insert(flags.end(), {"-I", folder});
+    else
+      flags.insert(flags.end(), {"-iquote", folder, "-idirafter", folder});
   }
   return flags;
 }

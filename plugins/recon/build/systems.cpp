@@ -104,7 +104,7 @@ std::optional<Recipe> autotools_recipe(const Tree& tree, const Settings& setting
   const bool is_autoconf = !has_script || contains(tree.text(*file), "Autoconf");
   Recipe recipe{.system = "autotools"};
   recipe.script = fmt::format(
-      "{}{}{}bash ./configure{}{}\nmake -k -j \"$JOBS\"\n", kClean, enter,
+      "{}{}{}chmod +x configure\n./configure{}{}\nmake -k -j \"$JOBS\"\n", kClean, enter,
       has_script ? "" : "autoreconf -fi\n",
       is_autoconf ? " --disable-shared --enable-static --disable-dependency-tracking" : "",
       shell_line(settings.options));

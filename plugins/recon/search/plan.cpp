@@ -1,6 +1,6 @@
 // Divides harnesses and focus areas among the cores.
 #include <algorithm>
-#include <crs/toolkit/build.hpp>
+#include <crs/toolkit/fuzz.hpp>
 #include <crs/toolkit/json.hpp>
 
 #include "search/steps.hpp"
@@ -40,6 +40,8 @@ std::vector<json::array> divide_areas(const json::array& areas, size_t shards) {
 
 void plan(const Task& task) {
   const Build build(task, task.input("build/1"));
+  // This compiles the fuzzer's runtime into the cache, once instead of in every shard.
+  const Fuzzer first(build, build.harnesses().at(0).name);
   const auto given = task.optional_input("focus/1");
   const json::value focus = given ? parse_json(*given) : json::value();
   const size_t shards = std::max(1U, task.jobs());

@@ -10,6 +10,7 @@
 #include <crs/toolkit/toolchain.hpp>
 #include <set>
 
+#include "candidates/hints.hpp"
 #include "search/schedule.hpp"
 #include "search/steps.hpp"
 
@@ -101,12 +102,16 @@ class Search {
     }
   }
 
-  /// Of the next area in line; the first, when it is a diff.
+  /// A diff, when there is one. Otherwise the shard's areas in turn, and between them the static
+  /// analyzer's candidates.
   std::vector<LineRange> next_focus() {
-    std::vector<LineRange> ranges;
     const json::array& areas = array_at(shard_, "areas");
-    if (areas.empty()) return ranges;
-    const json::value& area = areas[has_diff() ? 0 : focus_turns_++ % areas.size()];
+    const size_t turn = focus_turns_++;
+    std::vector<LineRange> ranges;
+    if (!has_diff() && (turn + integer_at(shard_, "index")) % 2 == 1)
+      ranges = recon::candidate_hints(task_);
+    if (!ranges.empty() || areas.empty()) return ranges;
+    const json::value& area = areas[has_diff() ? 0 : area_turns_++ % areas.size()];
     for (const json::value& function : array_at(area, "functions"))
       if (has_diff() || ranges.size() < kFunctionsPerArea)
         ranges.push_back({text_at(function, "file"), static_cast<int>(integer_at(function, "line")),
@@ -215,6 +220,7 @@ class Search {
   double elapsed_ = 0;  ///< In fuzzing. Linking is not the search's time.
   std::vector<Subject> subjects_;
   size_t focus_turns_ = 0;
+  size_t area_turns_ = 0;
   std::set<std::string> povs_;
   json::array turns_;
   std::string problem_;

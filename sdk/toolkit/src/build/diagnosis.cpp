@@ -31,6 +31,7 @@ constexpr Symptom kSymptoms[] = {
      kMissingPackage},
     {R"re(ERROR: Dependency "([^"\n]+)" not found)re", kMissingPackage},
     {R"((?:No package|Package) '([^'\n]+)',? (?:required by [^\n]*not )?found)", kMissingPackage},
+    {R"re(Unknown CMake command "(BISON|FLEX)_TARGET")re", kMissingTool},
     {R"(ERROR: Program '([^'\n]+)' not found)", kMissingTool},
     {R"((?m)([^\s:]+): (?:command )?not found$)", kMissingTool},
     {R"((?m)^(?:g?make(?:\[\d+\])?|(?:/usr/bin/)?env): '?([^\s:']+)'?: No such file)",

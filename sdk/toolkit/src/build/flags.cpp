@@ -70,7 +70,10 @@ std::vector<Setting> library_settings(const BuildState& state, bool is_cxx) {
   std::set<std::string> seen;
   for (const size_t index : state.library) {
     const Unit& unit = state.units[index];
-    for (const Setting& setting : settings_of(unit.folder, unit.flags)) {
+    std::vector<Setting> own = settings_of(unit.folder, unit.flags);
+    // The headers beside a source must win over an installed copy of the library.
+    own.push_back({"-iquote", fs::path(unit.source).parent_path(), true});
+    for (const Setting& setting : own) {
       // A single-header library has its own unit, and the harness wants only its declarations.
       if (setting.value.ends_with("_IMPLEMENTATION") || setting.value.ends_with("_IMPL")) continue;
       // An older standard than the compiler's default would only hinder the harness.

@@ -102,7 +102,8 @@ class Workshop {
 };
 
 /// A build that only stumbles over documentation, tests or tools has still made the library.
-void judge(const BuildState& state, const Outcome& outcome, const Records& records) {
+void judge(const BuildState& state, const Outcome& outcome, const Records& records,
+           const fs::path& tree) {
   const Recipe& recipe = state.recipe;
   const auto is_library = [&](const std::string& path) {
     return view(state).role_of(path) == FileRole::library;
@@ -111,7 +112,14 @@ void judge(const BuildState& state, const Outcome& outcome, const Records& recor
   const size_t tolerated = recipe.is_guess ? state.library.size() : 0;
   const std::string what =
       recipe.makes_harnesses ? recipe.system : "the " + recipe.system + " build";
-  if (recipe.makes_harnesses || !outcome.exited() || state.library.empty() || failures > tolerated)
+  // Or it may have stopped before most of the library had its turn.
+  const auto sources =
+      std::ranges::count_if(files_below(tree / "src/project"), [&](const auto& file) {
+        return fs::path(file).extension().string().starts_with(".c") && is_library(file);
+      });
+  const auto compiled = std::ranges::count_if(state.units, is_library, &Unit::source);
+  const bool is_scant = state.library.empty() || 4 * compiled < sources;
+  if (recipe.makes_harnesses || !outcome.exited() || is_scant || failures > tolerated)
     check_built(outcome, what);
   if (!outcome.ok())
     state.task.warn(fmt::format("{} compiled {} library sources, but not everything: {}", what,
@@ -211,7 +219,7 @@ BuildState compile(const Task& task, const Recipe& recipe, const Stage& stage) {
   state.root = state.owned.back()->path();
   for (const RecordedUnit& record : records.units) state.units.push_back(record.unit);
   state.library = library_units(state, records);
-  judge(state, outcome, records);
+  judge(state, outcome, records, workshop.tree());
   state.library_link_flags = system_libraries(state, records);
 
   stage(state.root / "src");
