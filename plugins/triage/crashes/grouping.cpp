@@ -35,6 +35,16 @@ void replay_chunk(const Build& unoptimised, const std::vector<Crash*>& chunk) {
       chunk[i]->cause = abridged(results[i].report);
 }
 
+bool has_several_calls(const SourceFunction& callee, const SourceIndex& index, Sources& sources) {
+  const std::vector<const SourceFunction*> callers = index.callers_of(callee);
+  if (callers.size() != 1) return callers.size() > 1;
+  const std::string call = callee.name.substr(callee.name.rfind(':') + 1) + "(";
+  int calls = 0;
+  for (int line = callers[0]->line; line <= callers[0]->last_line && calls < 2; ++line)
+    calls += contains(sources.line(callers[0]->file, line), call);
+  return calls > 1;
+}
+
 bool is_helper(const Frame& frame, Family family, const SourceIndex& index, Sources& sources) {
   const SourceFunction* function = index.function_at(frame.file, frame.line);
   if (!function || function->last_line - function->line >= max_helper_lines) return false;
@@ -44,7 +54,8 @@ bool is_helper(const Frame& frame, Family family, const SourceIndex& index, Sour
     const std::string_view text = sources.line(frame.file, line);
     if (contains(text, "while") && contains(text, "}")) has_loop = true;
   }
-  if (function->branches > (has_loop ? 1 : 0)) return false;
+  if (function->branches > (has_loop ? 1 : 0) || !has_several_calls(*function, index, sources))
+    return false;
   // One that is given a struct, or owns an array, has the bound at hand.
   const std::string_view statement = sources.line(frame.file, frame.line);
   return family != Family::bounds || (!contains(statement, "->") && !contains(statement, "++]"));
@@ -97,8 +108,8 @@ void blame_callers(CrashReport& report, const SourceIndex& index, Sources& sourc
   while (frames.size() > 1 && frames[0].code == Code::library && frames[1].code == Code::library &&
          is_helper(frames[0], family, index, sources)) {
     // An object that the helper itself made is its own to guard.
-    const bool owns_object = !report.allocated.empty() &&
-                             report.allocated.front().function == frames[0].function;
+    const bool owns_object =
+        !report.allocated.empty() && report.allocated.front().function == frames[0].function;
     if (owns_object || (report.object && report.object->region == "global")) return;
     frames.erase(frames.begin());
   }
@@ -113,7 +124,8 @@ std::vector<Group> group_by_cause(std::vector<Crash>& crashes) {
     // Equal bytes are one crash even with no stack to say so.
     keys.push_back(crashes[i].harness + " " + crashes[i].input.digest());
     for (std::string& key : keys) {
-      const size_t other = root_of(parents, first_with.try_emplace(std::move(key), i).first->second);
+      const size_t other =
+          root_of(parents, first_with.try_emplace(std::move(key), i).first->second);
       const size_t own = root_of(parents, i);
       parents[std::max(own, other)] = std::min(own, other);
     }
@@ -122,8 +134,9 @@ std::vector<Group> group_by_cause(std::vector<Crash>& crashes) {
   for (size_t i = 0; i < crashes.size(); ++i) by_root[root_of(parents, i)].push_back(&crashes[i]);
   std::vector<Group> groups;
   for (auto& [root, group] : by_root) {
-    std::ranges::sort(group, {},
-                      [](const Crash* crash) { return std::pair(crash->input.size(), crash->record); });
+    std::ranges::sort(group, {}, [](const Crash* crash) {
+      return std::pair(crash->input.size(), crash->record);
+    });
     groups.push_back(std::move(group));
   }
   return groups;

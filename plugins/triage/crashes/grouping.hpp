@@ -33,7 +33,7 @@ std::optional<Build> find_unoptimised_causes(const Build& build, std::vector<Cra
 /// Whether a crash is of a kind that find_unoptimised_causes replays.
 bool may_have_moved(const CrashReport& report);
 
-/// Drops the innermost frames while they are small helpers that check nothing, such as a
+/// Drops the innermost frames while they are small, shared helpers that check nothing, such as a
 /// read_u32: the check belongs to each of their callers.
 void blame_callers(CrashReport& report, const SourceIndex& index, Sources& sources);
 

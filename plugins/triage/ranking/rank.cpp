@@ -30,8 +30,9 @@ Level apply_access(Case& one, const Threat* threat, Level level) {
   const std::string access = access_of(threat);
   (*one.record)["access_level"] = access;
   if (!threat) {
-    one.reasoning.push_back("No threat in the threat model covers it, so its input is taken to be "
-                            "remote and untrusted.");
+    one.reasoning.push_back(
+        "No threat in the threat model covers it, so its input is taken to be "
+        "remote and untrusted.");
     return level;
   }
   (*one.record)["threat_match"] = threat->id + ": " + threat->threat;
@@ -59,8 +60,9 @@ Level apply_status(Case& one, const ThreatMatch& match, Level level) {
   const bool raises = one.is_reproduced && level != Level::high &&
                       impact_level(*threat) >= critical && likelihood_level(*threat) >= likely;
   one.reasoning.push_back(fmt::format("{} threat {}, whose impact is {} and likelihood {}.",
-                                      raises ? "Raised, as it realises" : "It falls under", threat->id,
-                                      threat->impact, replace_all(threat->likelihood, "_", " ")));
+                                      raises ? "Raised, as it realises" : "It falls under",
+                                      threat->id, threat->impact,
+                                      replace_all(threat->likelihood, "_", " ")));
   return step(level, raises);
 }
 
@@ -115,7 +117,8 @@ const std::vector<std::string>& Ranker::entry_points_of(const SourceFunction& fu
 std::vector<std::string> Ranker::trace(Case& one, Level& level) {
   if (one.is_reproduced) return callers_on_stack(one);
   const SourceFunction* function = index_.function_at(one.file, one.line);
-  if (const FileRole role = role_by_name(one.file); role == FileRole::test || role == FileRole::harness) {
+  if (const FileRole role = role_by_name(one.file);
+      role == FileRole::test || role == FileRole::harness) {
     one.reasoning.push_back("Lowered, as " + one.file + " is test code.");
     level = Level::low;
     return {};
@@ -143,7 +146,7 @@ void Ranker::rank(Case& one) {
                                         join(one.preconditions, "; ")));
   }
   const std::vector<std::string> callers = trace(one, level);
-  const ThreatMatch match = threats_.match(one.fault.family, {one.function, one.file}, callers);
+  const ThreatMatch match = threats_.match(one.fault, {one.function, one.file}, callers);
   level = apply_status(one, match, apply_access(one, match.threat, level));
 
   set_severity(record, level);
@@ -162,7 +165,8 @@ void assign_identities(Sources& sources, Cases& cases) {
     const std::string kind = one.fault.family == Family::other
                                  ? squeezed(text_of(*one.record, "category"))
                                  : std::string(family_name(one.fault.family));
-    std::string text = join({kind, one.file, one.function, sources.fingerprint(one.file, one.line)}, "\n");
+    std::string text =
+        join({kind, one.file, one.function, sources.fingerprint(one.file, one.line)}, "\n");
     if (one.file.empty()) text += text_of(*one.record, "source");
     if (const int earlier = taken[text]++) text += fmt::format("\n{}", earlier);
     (*one.record)["identity"] = sha256(text).substr(0, 16);

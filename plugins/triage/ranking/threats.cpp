@@ -14,6 +14,13 @@ bool looks_like_code(const std::string& text) {
   return RE2::PartialMatch(text, pattern);
 }
 
+/// A threat of reading out of bounds is not one of writing, nor the other way round.
+int excluded_by(const std::string& subject) {
+  static const RE2 read(R"((?i)read(?:s|ing)?\b)"), write(R"((?i)writ(?:e|es|ing)\b)");
+  const bool reads = RE2::PartialMatch(subject, read), writes = RE2::PartialMatch(subject, write);
+  return reads == writes ? -1 : reads ? 787 : 125;
+}
+
 /// A surface may be an entry point's name in prose, whose own row says which code that is.
 std::string code_of(const ThreatModel& model, const Threat& threat) {
   std::string code = threat.surface + " " + threat.evidence;
@@ -40,9 +47,10 @@ ThreatMatcher::ThreatMatcher(ThreatModel model) : model_(std::move(model)) {
   }
 }
 
-void ThreatMatcher::add_row(const std::string& subject, const std::string& code, ThreatMatch match) {
+void ThreatMatcher::add_row(const std::string& subject, const std::string& code,
+                            ThreatMatch match) {
   const std::string text = subject + " " + code;
-  rows_.push_back({text, families_in(subject), looks_like_code(text), match});
+  rows_.push_back({text, families_in(subject), excluded_by(subject), looks_like_code(text), match});
 }
 
 const std::vector<bool>& ThreatMatcher::rows_naming(const std::string& name) {
@@ -52,7 +60,7 @@ const std::vector<bool>& ThreatMatcher::rows_naming(const std::string& name) {
   return entry->second;
 }
 
-ThreatMatch ThreatMatcher::match(Family family, const std::vector<std::string>& own,
+ThreatMatch ThreatMatcher::match(const FaultClass& fault, const std::vector<std::string>& own,
                                  const std::vector<std::string>& callers) {
   // How near to the fault each row's code is: its function, a caller, its file, or none.
   std::vector<int> nearness(rows_.size());
@@ -69,7 +77,7 @@ ThreatMatch ThreatMatcher::match(Family family, const std::vector<std::string>& 
   std::tuple<int, bool, int, int> best_score;
   for (size_t i = 0; i < rows_.size(); ++i) {
     const Row& row = rows_[i];
-    const bool names_class = row.families.contains(family);
+    const bool names_class = row.families.contains(fault.family) && fault.cwe != row.excluded_cwe;
     if (!names_class && !row.families.empty()) continue;
     if (nearness[i] == 0 && (row.names_code || !names_class)) continue;
     const Threat* threat = row.match.threat;
@@ -77,7 +85,8 @@ ThreatMatch ThreatMatcher::match(Family family, const std::vector<std::string>& 
       best.deprioritized = row.match.deprioritized;
       continue;
     }
-    const std::tuple score(nearness[i], names_class, impact_level(*threat), likelihood_level(*threat));
+    const std::tuple score(nearness[i], names_class, impact_level(*threat),
+                           likelihood_level(*threat));
     if (best.threat && score <= best_score) continue;
     best_score = score;
     best = row.match;

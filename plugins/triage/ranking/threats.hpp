@@ -27,13 +27,14 @@ class ThreatMatcher {
 
   /// A row must name the finding's code, its class, or both, and no other class alone. The row
   /// that is most specific wins. `own` is its function and file; `callers` lead to it.
-  ThreatMatch match(Family family, const std::vector<std::string>& own,
+  ThreatMatch match(const FaultClass& fault, const std::vector<std::string>& own,
                     const std::vector<std::string>& callers);
 
  private:
   struct Row {
     std::string text;
     std::set<Family> families;
+    int excluded_cwe = -1;
     bool names_code = false;
     ThreatMatch match;
   };

@@ -32,11 +32,11 @@ constexpr const char* claims = R"({"findings": [
 std::string threat_model(const std::string& status, const std::string& deprioritized) {
   return "# Threat Model: codec\n\n## 4. Threats\n\n"
          "|id|threat|actor|surface|asset|impact|likelihood|status|controls|evidence|\n"
-         "|-|-|-|-|-|-|-|-|-|-|\n"
+         "|---|---|---|---|---|---|---|---|---|---|\n"
          "|T1|Memory corruption|remote_unauth|codec_parse|process|high|likely|" +
          status +
          "|||\n\n"
-         "## 5. Deprioritized\n\n|threat|reason|\n|-|-|\n|" +
+         "## 5. Deprioritized\n\n|threat|reason|\n|---|---|\n|" +
          deprioritized + "|not shipped|\n";
 }
 

@@ -2,10 +2,12 @@
 #include <algorithm>
 #include <crs/toolkit/triage.hpp>
 #include <random>
+#include <tuple>
 
 #include "crashes/minimise.hpp"
 #include "opinions.hpp"
 #include "ranking/owners.hpp"
+#include "ranking/threats.hpp"
 #include "record.hpp"
 #include "support/catch.hpp"
 
@@ -41,7 +43,9 @@ TEST_CASE("minimising keeps exactly the bytes that matter, within its budget") {
     size_t tried = 0;
     const auto first_failing = [&](const std::vector<std::string_view>& candidates) {
       tried += candidates.size();
-      const auto fails = [](auto text) { return contains(text, "a") && contains(text, "b") && contains(text, "c"); };
+      const auto fails = [](auto text) {
+        return contains(text, "a") && contains(text, "b") && contains(text, "c");
+      };
       return static_cast<size_t>(std::ranges::find_if(candidates, fails) - candidates.begin());
     };
     CHECK(minimise(input, 5, first_failing).size() >= 3);
@@ -54,7 +58,8 @@ TEST_CASE("the last matching line of CODEOWNERS wins") {
   const auto owners = code_owners(
       "\xef\xbb\xbf* @all # everything\r\n[Section]\r\n*.h @api\r\n/src/ @core @more\r\n"
       "docs/* @docs\r\n**/gen @tools\r\nmy\\ dir/ @spaced\r\n/src/free.c\r\n",
-      {"a.c", "x/a.h", "src/a.h", "x/src/a.c", "docs/a", "docs/b/a", "x/gen/a.c", "my dir/a", "src/free.c"});
+      {"a.c", "x/a.h", "src/a.h", "x/src/a.c", "docs/a", "docs/b/a", "x/gen/a.c", "my dir/a",
+       "src/free.c"});
   CHECK(owners == std::map<std::string, std::string>{{"a.c", "@all"},
                                                      {"x/a.h", "@api"},
                                                      {"src/a.h", "@core @more"},
@@ -63,6 +68,26 @@ TEST_CASE("the last matching line of CODEOWNERS wins") {
                                                      {"docs/b/a", "@all"},
                                                      {"x/gen/a.c", "@tools"},
                                                      {"my dir/a", "@spaced"}});
+}
+
+TEST_CASE("a finding falls under the threat of its own class and code") {
+  ThreatModel model;
+  for (const auto& [id, text, surface] : {std::tuple{"T1", "Out-of-bounds write", "`load`"},
+                                          {"T2", "Out-of-bounds read", "`load`"},
+                                          {"T3", "Out-of-bounds read", "`save`"}}) {
+    Threat& threat = model.threats.emplace_back();
+    std::tie(threat.id, threat.threat, threat.surface) = std::tuple(id, text, surface);
+  }
+  model.deprioritized = {{"T3", "It writes only our own data"}};
+  ThreatMatcher matcher(model);
+  const auto match = [&](int cwe, const char* caller) {
+    return matcher.match(class_of(cwe, "", ""), {"copy", "a.c"}, {caller});
+  };
+  CHECK(match(787, "load").threat == &matcher.model().threats[0]);
+  CHECK(match(125, "load").threat == &matcher.model().threats[1]);
+  CHECK(!match(125, "load").deprioritized);
+  CHECK(match(125, "save").deprioritized);
+  CHECK(!match(476, "load").threat);
 }
 
 TEST_CASE("votes decide a claim, and never a reproduced crash") {

@@ -181,6 +181,25 @@ TEST_CASE("earlier results are a baseline, and an input, after the code has move
                  "proof") == "reproduced");
 }
 
+TEST_CASE("a program that takes a file is replayed, and its own source counts as the project's") {
+  const Workspace work;
+  work.write("target/tool.c",
+             "#include <stdio.h>\n#include <stdlib.h>\nint main(int argc, char** argv) {\n"
+             "  char name[4];\n  FILE* file = fopen(argv[1], \"rb\");\n"
+             "  size_t size = fread(name, 1, 64, file);\n  fclose(file);\n"
+             "  if (size < 2) exit(1);\n  return name[0];\n}\n");
+  work.write("target/build.sh", "#!/bin/sh\n$CC $CFLAGS tool.c -o $OUT/tool\n", true);
+  work.write("target/config.yaml", "binary_path: tool\n");
+  work.write("pile/long", "more than four");
+  work.write("pile/longer", "still more than four");
+  work.write("pile/refused", "x");
+  const TriageRun run(work, "out", {"--input", "pov=pile"});
+  CHECK(run.of("long", "title") == "stack-buffer-overflow WRITE in main at tool.c:6");
+  CHECK(run.of("long", "verdict") == "true_positive");
+  CHECK(run.of("longer", "id") == run.of("long", "id"));
+  CHECK(run.of("refused", "verdict") == "false_positive");
+}
+
 TEST_CASE("inputs that cannot be replayed are kept as not checked") {
   const Workspace work;
   work.write("target/a.c", "int a;\n");

@@ -21,6 +21,8 @@ constexpr size_t max_known = 100000;
 
 std::string place_of(const json::value& symbol) {
   std::string place = text_at(symbol, "FunctionName");
+  // Wrapping a program as a harness renames its main.
+  if (place.starts_with("crs_program_main")) place = "main";
   const int64_t line = integer_at(symbol, "Line");
   const std::string file = fs::path(text_at(symbol, "FileName")).lexically_normal();
   // The compiler gives line 0 to code that it merged from several lines; the file still counts.
