@@ -98,7 +98,8 @@ void submit_report(const Task& task, const std::vector<Typed>& made) {
 void write_project(const fs::path& folder, const std::map<std::string, std::string>& files) {
   if (const std::string original = variable("OSS_CRS_FUZZ_PROJ"); fs::is_directory(original))
     copy_folder(original, folder);
-  std::string copies;
+  // The build.sh looks for the source in $SRC/project, and the image has it in its working folder.
+  std::string copies = "RUN [ -e $SRC/project ] || ln -s \"$PWD\" $SRC/project\n";
   for (const auto& [name, text] : files) {
     write_file(folder / name, text, text.starts_with("#!"));
     copies += fmt::format("COPY {} $SRC/\n", name);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <crs/toolkit/text.hpp>
+#include <crs/toolkit/threat_model.hpp>
 #include <span>
 
 #include "documents/escape.hpp"
@@ -18,6 +19,11 @@ using Row = std::vector<std::string>;
 
 std::string text_of(const json::value& value, std::string_view name) {
   return markdown_text(text_at(value, name));
+}
+
+/// Explanations quote code between backticks.
+std::string prose_of(const json::value& value, std::string_view name) {
+  return inline_markdown(visible(text_at(value, name)));
 }
 
 std::string cell(const json::value& value, std::string_view name) {
@@ -89,7 +95,7 @@ std::vector<std::string> facts_of(const ListedBug& bug) {
   add("Entry point", text_of(bug.finding, "entry_point"));
   add("Harness", text_of(bug.finding, "harness"));
   add("Preconditions", markdown_text(join(texts_at(bug.finding, "preconditions"), "; ")));
-  add("Threat", text_of(bug.finding, "threat_match"));
+  add("Threat", prose_of(bug.finding, "threat_match"));
   add("Owner", text_of(bug.finding, "owner_hint"));
   add("Baseline", text_of(bug.row, "baseline"));
   if (text_at(bug.row, "proof") == "reproduced")
@@ -124,6 +130,11 @@ void add_baseline(Document& document, const json::value& baseline) {
     });
 }
 
+/// The title also keeps the prose from starting a heading or a list.
+void add_note(Document& document, std::string_view title, const std::string& prose) {
+  if (!prose.empty()) document.block(fmt::format("**{}:** {}", title, prose));
+}
+
 void add_sites(Document& document, std::string_view title, const json::array& sites) {
   if (sites.empty()) return;
   std::vector<std::string> items;
@@ -139,7 +150,7 @@ void add_patch(Document& document, const ListedPatch& patch) {
   document.block(text_of(result, "title"));
   if (const std::string source = text_of(result, "patch_source"); !source.empty())
     document.block("Given as " + source + ".");
-  document.block(text_of(result, "rationale"));
+  add_note(document, "Why", prose_of(result, "rationale"));
   document.block(markdown_block(patch.diff, "diff"));
   document.table({"Tier", "Result", "Evidence"}, array_at(result, "tiers"),
                  [](const json::value& tier) {
@@ -155,7 +166,7 @@ void add_patch(Document& document, const ListedPatch& patch) {
 void add_unfixed(Document& document, const json::value& bug) {
   const json::value& analysis = member(bug, "analysis");
   document.block(fmt::format("### {}: {}", text_of(bug, "bug"), text_of(bug, "title")));
-  document.block(text_of(analysis, "summary"));
+  add_note(document, "What was tried", prose_of(analysis, "summary"));
   add_sites(document, "Where edits were tried:", array_at(analysis, "suspects"));
   for (const json::value& edit : array_at(analysis, "rejected")) {
     document.block("Refused: " + text_of(edit, "reason"));
@@ -219,7 +230,7 @@ std::string patches_markdown(const Results& results) {
                              counted(results.fixed + unfixed.size(), "reproduced bug")));
   if (results.fixed > 0)
     document.block(
-        "Each `PATCHES/bug_NN/patch.diff` applies alone, with `git apply` in the target's folder. "
+        "Each `PATCHES/bug_NN/patch.diff` applies alone, with `patch -p1` in the target's folder. "
         "The ladder is evidence and not proof: read a patch before you merge it.");
   document.table({"Patch", "For", "Place", "Result"}, listed, [](const json::value& result) {
     return Row{fmt::format("[{0}](PATCHES/{0}/patch.diff)", text_at(result, "name")),

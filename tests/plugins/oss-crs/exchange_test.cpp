@@ -52,7 +52,8 @@ TEST_CASE("artifacts go to their channels under libCRS's names, and patches only
   CHECK(campaign.submitted("bug-candidates") ==
         Texts{md5_of(campaign, campaign.read("results/findings.sarif")) + ".sarif"});
   CHECK(campaign.shell("cat out/harnesses/ours-*/fuzz-proj/{Dockerfile,new.c}").out ==
-        "FROM base\nCOPY new.c $SRC/\nint harness;\n");
+        "FROM base\nRUN [ -e $SRC/project ] || ln -s \"$PWD\" $SRC/project\n"
+        "COPY new.c $SRC/\nint harness;\n");
   CHECK(campaign.shell("ls -A out").out ==
         "bug-candidates\nharnesses\npatches\npovs\nreports\nseeds\n");
 

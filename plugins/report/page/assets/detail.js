@@ -31,7 +31,7 @@ function patchView(patch) {
   const result = patch.result;
   const review = result.review && `Review (advisory): ${result.review}. ${prose(result.review_reason)}`;
   return [
-    result.rationale && tag("p", prose(result.rationale)),
+    result.rationale && tag("p", sentence(result.rationale)),
     diffView(`PATCHES/${patch.name}/patch.diff`, patch.diff),
     tag("ol.ladder", list(result.tiers).map(tierRow)),
     review && tag("p", review),
@@ -40,7 +40,7 @@ function patchView(patch) {
 
 function repairView(repair) {
   const refused = list(repair.rejected).map((edit) => diffView(prose(edit.reason), edit.diff));
-  return [tag("p", prose(repair.summary)), fold("Where edits were tried", bullets(siteRows(repair.suspects))),
+  return [tag("p", sentence(repair.summary)), fold("Where edits were tried", bullets(siteRows(repair.suspects))),
           fold("The edits that came closest", ...refused)];
 }
 
@@ -55,7 +55,6 @@ function crashFacts(bug) {
     ["Harness", finding.harness],
     ["Crashing inputs", bug.inputs > 0 && number(bug.inputs)],
     ["Fresh replays", runs?.runs > 0 && `${runs.crashed} of ${runs.runs} crashed`],
-    ["Threat", finding.threat_match],
     ["Owner", finding.owner_hint],
     ["Reported by", !bug.pov && finding.source],
   ]);
@@ -64,11 +63,12 @@ function crashFacts(bug) {
 function reasoningView(finding) {
   const sentences = list(finding.reasoning).map(prose);
   const rationale = prose(finding.rationale);
-  const repeats = sentences.length > 0 && sentences.every((sentence) => rationale.includes(sentence));
+  const repeats = sentences.length > 0 && sentences.every((one) => rationale.includes(one));
   return [
     finding.description && tag("p", finding.description),
     rationale && !repeats && tag("p", rationale),
     bullets(sentences),
+    finding.threat_match && [tag("h4", "Threat"), tag("p", sentence(finding.threat_match))],
     list(finding.preconditions).length > 0 && [tag("h4", "Preconditions"), bullets(finding.preconditions)],
     finding.recommendation && [tag("h4", "Recommendation"), tag("p", finding.recommendation)],
     fold("A model's report on impact", outline(finding.impact)),

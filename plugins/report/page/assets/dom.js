@@ -55,6 +55,11 @@ function prose(value) {
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
+// Explanations quote code between backticks.
+function sentence(value) {
+  return prose(value).split(/`([^`]+)`/).map((part, index) => (index % 2 ? tag("code", part) : part));
+}
+
 function words(name) {
   const text = prose(name).replace(/_/g, " ");
   return text.charAt(0).toUpperCase() + text.slice(1);

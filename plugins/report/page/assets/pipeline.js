@@ -1,6 +1,6 @@
 // The pipeline's graph, and the artifacts of other people's types.
 
-const BOX = {width: 176, height: 42, across: 196, down: 72};
+const BOX = {width: 196, height: 42, across: 220, down: 72};
 
 // The steps come in dependency order. Each gets its direct producers and its depth.
 function layOut(steps) {
@@ -26,12 +26,16 @@ function layOut(steps) {
   return {nodes, width, height: (rows.length - 1) * BOX.down + BOX.height + 4};
 }
 
-// An edge that skips rows swings out to the side, clear of the boxes between.
-function edge(from, to) {
+// An edge that skips rows goes down a lane beside the boxes between.
+function edge(from, to, nodes) {
   const [start, end] = [from.y + BOX.height, to.y];
-  const middle = (start + end) / 2;
-  const swing = to.depth - from.depth > 1 && Math.abs(from.x - to.x) < BOX.across / 2 ? BOX.across * 0.7 : 0;
-  return shape("path", {class: "edge", d: `M${from.x} ${start}C${from.x + swing} ${middle} ${to.x + swing} ${middle} ${to.x} ${end}`});
+  const gap = BOX.down - BOX.height;
+  const bend = (x1, y, x2) => `C${x1} ${y + gap / 2} ${x2} ${y + gap / 2} ${x2} ${y + gap}`;
+  const between = nodes.filter((node) => node.depth > from.depth && node.depth < to.depth).map((node) => node.x);
+  const lane = from.x < to.x ? Math.min(...between) - BOX.across / 2 : Math.max(...between) + BOX.across / 2;
+  const way = between.length === 0 ? bend(from.x, start, to.x) :
+      `${bend(from.x, start, lane)}V${end - gap}${bend(lane, end - gap, to.x)}`;
+  return shape("path", {class: "edge", d: `M${from.x} ${start}${way}`});
 }
 
 // The page is written from inside the run, so its own step has not ended.
@@ -50,7 +54,7 @@ function pipelineView() {
   const {nodes, width, height} = layOut(data.run.steps);
   const graph = shape("svg", {class: "graph", viewBox: `-20 0 ${width + 40} ${height}`, width: width + 40, role: "img",
                               "aria-label": "The steps, each below those it depends on"},
-      nodes.map((node) => node.parents.map((parent) => edge(parent, node))), nodes.map(box));
+      nodes.map((node) => node.parents.map((parent) => edge(parent, node, nodes))), nodes.map(box));
   const rows = data.run.steps.map((step) => [
     tag("code", step.name), badge(stateOf(step), {done: "good", failed: "bad"}[step.state]),
     [tag("div", step.description), tag("div.quiet", step.reason), list(step.failures).map(verbatim)],
