@@ -116,6 +116,25 @@ void Comparison::add(Inputs inputs) {
     if (before[index]->end != Observation::End::not_run &&
         after[index].end != Observation::End::not_run)
       sort_in(inputs[index], *before[index], std::move(after[index]));
+  settle_changes();
+}
+
+/// An optimiser may drop a bad access, so that an input of the bug seems to run cleanly. What it
+/// did then is no result to keep.
+void Comparison::settle_changes() {
+  Inputs inputs;
+  for (const Unsettled& one : unsettled_) inputs.push_back(one.input);
+  const std::vector<Replay> replays = station.checker().screen(inputs);
+  for (size_t index = 0; index < inputs.size(); ++index) {
+    Unsettled& one = unsettled_[index];
+    if (replays[index].crashed() && one.after.returned()) {
+      mended.emplace(one.input, std::move(one.after));
+      continue;
+    }
+    changes[one.change].push_back(one.input);
+    count_path(one.input, *one.before, one.after);
+  }
+  unsettled_.clear();
 }
 
 void Comparison::suspect(const std::string& key, const std::string& input) {
@@ -137,16 +156,17 @@ void Comparison::sort_in(const std::string& input, const Observation& before, Ob
     mended.emplace(input, std::move(after));
     return;
   }
-  ++compared;
   if (const std::optional<Change> change = change_between(before, after))
-    changes[*change].push_back(input);
-  count_path(input, before, after);
+    unsettled_.push_back({input, *change, &before, std::move(after)});
+  else
+    count_path(input, before, after);
 }
 
 void Comparison::count_path(const std::string& input, const Observation& before,
                             const Observation& after) {
   const bool is_near = takes_any(after, near_patch_);
   const bool is_accepted = station.is_accepted(before);
+  ++compared;
   compared_near_patch += is_near;
   std::vector<size_t>& taken = is_accepted ? taken_by_accepted_ : taken_by_rejected_;
   for (const uint32_t edge : after.edges)

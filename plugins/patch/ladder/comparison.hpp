@@ -58,7 +58,15 @@ class Comparison {
     bool is_reached = false;
   };
 
+  struct Unsettled {
+    std::string input;
+    Change change;
+    const Observation* before;
+    Observation after;
+  };
+
   void map_edges(const Edit& edit);
+  void settle_changes();
   void sort_in(const std::string& input, const Observation& before, Observation after);
   void count_path(const std::string& input, const Observation& before, const Observation& after);
   std::optional<Change> change_between(const Observation& before, const Observation& after);
@@ -68,6 +76,7 @@ class Comparison {
   std::unordered_set<std::string> seen_;
   std::unordered_set<uint64_t> results_;
   std::unordered_set<size_t> paths_;
+  std::vector<Unsettled> unsettled_;
   std::vector<Place> places_;
   std::vector<bool> near_patch_;
   std::vector<int64_t> counterpart_;  ///< For each unpatched edge, the patched one or -1.

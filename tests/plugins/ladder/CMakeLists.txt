@@ -1,1 +1,1 @@
-crs_test_suite(ladder crs::toolkit)
+crs_test_suite(ladder crs::toolkit PkgConfig::re2)

@@ -71,6 +71,7 @@ TEST_CASE("a diff that is more than an edit inside the target is refused") {
 TEST_CASE("a damaged diff is refused with the cause") {
   CHECK_CONTAINS(refusal(""), "not a unified diff");
   CHECK_CONTAINS(refusal("\xff\xfe-"), "UTF-16");
+  CHECK_CONTAINS(refusal(replace_all(kDiff, "\n", "\r")), "CR alone");
   CHECK_CONTAINS(refusal(kDiff + "+five\n"), "too small");
   CHECK_CONTAINS(refusal(kDiff.substr(0, kDiff.size() - 6)), "not complete");
   CHECK_CONTAINS(refusal(replace_all(kDiff, " two", " 2")), "does not apply");

@@ -1,4 +1,6 @@
 // Right and wrong patches for a small library, judged in one run of `--pipeline verify`.
+#include <re2/re2.h>
+
 #include <crs/toolkit/diff.hpp>
 #include <map>
 #include <set>
@@ -12,7 +14,7 @@ namespace {
 
 struct Candidate {
   std::string name;
-  std::string failing_tier;  ///< Empty for a right patch.
+  std::string failing_tier;  ///< A regular expression; empty for a right patch.
   std::string reason;
   std::string old_text;
   std::string new_text;
@@ -37,9 +39,11 @@ std::vector<Candidate> candidates() {
       {"right-quote", "", "", kQuote, kQuote + "  if (quote != '\"') return NULL;\n"},
       {"no-op", "reproduce", "still crashes", kAllocation, kAllocation + "  (void)length;\n"},
       guard("early-return", "regress", "fail with it", "line"),
-      guard("one-input", "re-attack", "still crashes", "length == 20"),
+      // Which tier refuses these two depends on how far triage has shrunk the input.
+      guard("one-input", "reproduce|re-attack", "still crashes", "length == 20"),
+      guard("off-by-one", "reproduce|re-attack", "still crashes", "length > TITLE_SIZE"),
+      guard("incomplete", "re-attack", "still crashes", "length >= TITLE_SIZE && length <= 20"),
       guard("too-strict", "behaviour", "no small correction", "length >= TITLE_SIZE - 1"),
-      guard("incomplete", "re-attack", "still crashes", "length > TITLE_SIZE"),
       {"deleted-free", "reproduce", "now leaks", kStaleUse, kUse},
       {"no-sanitizer", "scope", "no_sanitize", "static void withdraw",
        "__attribute__((no_sanitize(\"address\"))) static void withdraw"},
@@ -77,10 +81,11 @@ void check_verdict(const Candidate& candidate, const json::value& result) {
   const json::value failure = tier_where(result, "state", "failed");
   CHECK(text_at(result, "verified") ==
         (candidate.failing_tier.empty() ? "ladder_passed" : "ladder_failed"));
-  CHECK(text_at(failure, "name") == candidate.failing_tier);
+  const std::string tier = text_at(failure, "name");
+  CHECK(RE2::FullMatch(tier, candidate.failing_tier));
   CHECK(contains(text_at(failure, "summary"), candidate.reason));
   CHECK(tier_where(result, "state", "not_checked").is_null() ==
-        (candidate.failing_tier.empty() || candidate.failing_tier == "re-attack"));
+        (tier.empty() || tier == "re-attack"));
 }
 
 }  // namespace

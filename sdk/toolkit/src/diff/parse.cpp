@@ -48,9 +48,10 @@ void check_stays_inside(const std::string& name) {
   const std::vector<std::string_view> parts = split(name, '/');
   const bool climbs = std::find(parts.begin(), parts.end(), "..") != parts.end();
   if (name.empty() || name.starts_with('/') || climbs || name.find('\0') != std::string::npos)
-    throw Error(fmt::format("the diff names \"{}\", which is not a path inside the target; make it "
-                            "with `git diff` or `diff -ru a b`",
-                            head(name, 200)));
+    throw Error(
+        fmt::format("the diff names \"{}\", which is not a path inside the target; make it "
+                    "with `git diff` or `diff -ru a b`",
+                    head(name, 200)));
 }
 
 std::string_view first_part(std::string_view name) { return name.substr(0, name.find('/')); }
@@ -74,7 +75,8 @@ std::string_view special_in(std::string_view line) {
   const bool has_mode = line.starts_with("index ") || contains(line, "mode ");
   if (has_mode && line.ends_with(" 120000")) return "makes or changes a symbolic link";
   if (has_mode && line.ends_with(" 160000")) return "changes a submodule";
-  if (line.starts_with("old mode ") || line.starts_with("new mode ")) return "changes a file's mode";
+  if (line.starts_with("old mode ") || line.starts_with("new mode "))
+    return "changes a file's mode";
   if (line.starts_with("rename from ")) return "renames a file";
   if (line.starts_with("copy from ")) return "copies a file";
   if (line.starts_with("GIT binary patch") || line.starts_with("Binary files "))
@@ -184,8 +186,9 @@ class Parser {
       old_left -= text[0] != '+';
       new_left -= text[0] != '-';
       if (!contains(" +-", text.substr(0, 1)) || old_left < 0 || new_left < 0)
-        fail("does not fit its hunk: the counts in the @@ line are wrong, or the line lacks its "
-             "leading space, + or -");
+        fail(
+            "does not fit its hunk: the counts in the @@ line are wrong, or the line lacks its "
+            "leading space, + or -");
       ++at_;
       if (line().starts_with('\\')) {
         text.pop_back();
@@ -227,10 +230,13 @@ std::vector<FileDiff> parse_diff(std::string_view text) {
   if (text.size() > kMaxBytes) throw Error("the diff is over 16 MiB; give a smaller change");
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
     throw Error("the diff is in UTF-16; save it as UTF-8, as `git diff --output=FILE` does");
+  if (contains(text, "\r+++ "))
+    throw Error("the diff's lines end in CR alone; save it with LF or CRLF endings");
   std::vector<FileDiff> files = Parser(without_bom(text)).parse();
   if (files.empty())
-    throw Error("this is not a unified diff: it has no --- and +++ lines; make it with `git diff "
-                "--no-color` or `diff -ru a b`");
+    throw Error(
+        "this is not a unified diff: it has no --- and +++ lines; make it with `git diff "
+        "--no-color` or `diff -ru a b`");
   return files;
 }
 
