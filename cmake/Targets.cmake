@@ -2,19 +2,24 @@
 include(sdk/cmake/crsPlugin.cmake)
 include(sdk/cmake/crsEmbed.cmake)
 
-# Parsing these headers is most of the cost of compiling a source file.
-file(CONFIGURE OUTPUT common_headers.cpp CONTENT "")
-add_library(common_headers OBJECT "${CMAKE_BINARY_DIR}/common_headers.cpp")
-target_link_libraries(common_headers PRIVATE Boost::headers fmt::fmt)
-target_precompile_headers(common_headers PRIVATE
-  <algorithm> <array> <atomic> <chrono> <condition_variable> <deque> <filesystem> <fstream>
-  <functional> <map> <memory> <mutex> <optional> <random> <set> <span> <sstream> <string> <thread>
-  <unordered_map> <unordered_set> <vector> <boost/json.hpp> <fmt/format.h>)
+# crs_precompile(NAME) precompiles the usual headers for the targets below the current folder.
+# Parsing them is most of the cost of compiling a source file.
+function(crs_precompile name)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "")
+  add_library(${name} OBJECT "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
+  target_link_libraries(${name} PRIVATE Boost::headers fmt::fmt)
+  target_precompile_headers(${name} PRIVATE
+    <algorithm> <array> <atomic> <chrono> <condition_variable> <deque> <filesystem> <fstream>
+    <functional> <map> <memory> <mutex> <optional> <random> <set> <span> <sstream> <string> <thread>
+    <unordered_map> <unordered_set> <vector> <boost/json.hpp> <fmt/format.h>)
+  set(CRS_PRECOMPILED ${name} PARENT_SCOPE)
+endfunction()
+crs_precompile(common-headers)
 
 function(crs_use_common_headers target)
   target_link_libraries(${target} PRIVATE fmt::fmt)
   if(CMAKE_CXX_COMPILER_ID MATCHES Clang AND NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-    target_precompile_headers(${target} REUSE_FROM common_headers)
+    target_precompile_headers(${target} REUSE_FROM ${CRS_PRECOMPILED})
   endif()
 endfunction()
 

@@ -1,6 +1,10 @@
 find_package(Catch2 REQUIRED)
 include(Catch)
 
+# Tests take far longer to optimise than to run.
+set(CMAKE_CXX_FLAGS_RELEASE "-O0")
+crs_precompile(test-headers)
+
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test-support STATIC ${support_sources})
 target_include_directories(test-support PUBLIC .)
