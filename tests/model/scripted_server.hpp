@@ -51,7 +51,7 @@ class ScriptedServer {
          lines_of(std::string_view(log).substr(0, log.rfind('\n') + 1))) {
       entries.push_back(parse_json(line));
       if (const std::string rule = text_at(entries.back(), "broken"); !rule.empty())
-        FAIL_CHECK(rule << " in " << head(line, 1500));
+        FAIL_CHECK(rule << " in " << tail(line, 500));
     }
     return entries;
   }

@@ -1,7 +1,10 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <crs/toolkit/files.hpp>
+#include <set>
 
+#include "documents/escape.hpp"
 #include "documents/markdown.hpp"
 #include "documents/results.hpp"
 #include "documents/sarif.hpp"
@@ -32,6 +35,16 @@ std::vector<std::string> problems_of(const json::value& run) {
   return problems;
 }
 
+/// Without it, a list that a model never got to add to would read as complete.
+std::string not_examined_markdown(const Task& task) {
+  std::set<std::string> lines;
+  for (const Artifact& examination : task.inputs("examination/1"))
+    if (const json::value item = parse_json(examination); !flag_at(item, "examined"))
+      lines.insert(markdown_text(text_at(item, "subject") + ": " + text_at(item, "reason")));
+  if (lines.empty()) return "";
+  return fmt::format("\n## Not examined by the model\n\n- {}\n", fmt::join(lines, "\n- "));
+}
+
 void run(const Task& task) {
   const Results results(task.target(), document_or_null(task, "final-triage/1"),
                         document_or_null(task, "patch-summary/1"), diffs_by_name(task));
@@ -45,7 +58,8 @@ void run(const Task& task) {
   // With no triage there is no list: an empty one would read as "no bugs".
   if (results.triage.is_object()) {
     task.emit("summary-page/1",
-              triage_markdown(results, text_at(around.coverage, "summary"), problems),
+              triage_markdown(results, text_at(around.coverage, "summary"), problems) +
+                  not_examined_markdown(task),
               {{"name", "TRIAGE"}});
     task.emit("sarif/1",
               pretty_json(sarif_log(results, {around.read, task.option("path_prefix"), problems})));
