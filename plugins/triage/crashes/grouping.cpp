@@ -61,6 +61,18 @@ bool is_helper(const Frame& frame, Family family, const SourceIndex& index, Sour
   return family != Family::bounds || (!contains(statement, "->") && !contains(statement, "++]"));
 }
 
+/// An object that a helper made, or can name, is its own to guard.
+bool owns_object(const Frame& helper, const CrashReport& report, const SourceIndex& index,
+                 Sources& sources) {
+  if (!report.allocated.empty() && report.allocated[0].function == helper.function) return true;
+  if (!report.object || report.object->region == "heap") return false;
+  if (report.object->region == "global") return true;
+  // A screened report names a local variable, but not its function.
+  for (int line = index.function_at(helper.file, helper.line)->line; line <= helper.line; ++line)
+    if (contains(sources.line(helper.file, line), report.object->name + "[")) return true;
+  return false;
+}
+
 size_t root_of(std::vector<size_t>& parents, size_t item) {
   while (parents[item] != item) item = parents[item] = parents[parents[item]];
   return item;
@@ -107,10 +119,7 @@ void blame_callers(CrashReport& report, const SourceIndex& index, Sources& sourc
   Stack& frames = report.stack;
   while (frames.size() > 1 && frames[0].code == Code::library && frames[1].code == Code::library &&
          is_helper(frames[0], family, index, sources)) {
-    // An object that the helper itself made is its own to guard.
-    const bool owns_object =
-        !report.allocated.empty() && report.allocated.front().function == frames[0].function;
-    if (owns_object || (report.object && report.object->region == "global")) return;
+    if (owns_object(frames[0], report, index, sources)) return;
     frames.erase(frames.begin());
   }
 }
