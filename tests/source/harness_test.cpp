@@ -110,7 +110,7 @@ bool words::Table::parse(const char* text, std::size_t size) {
 int words::Table::longest() const {
   int best = 0;
   for (int i = 0; i <= count_; i++) if (lengths_[i] > best) best = lengths_[i];
-  return best;
+  return count_ > 0 && mode_ == Mode::loose ? best + 1 : best;
 }
 )";
 

@@ -140,7 +140,7 @@ class Trial {
 
   void check_probes(Replayer& replayer, Inputs samples) const {
     keep_first(samples, 5);
-    for (const char choice : draft_.choice_bytes ? std::string("\0\1\xff", 3) : std::string(1, 0)) {
+    for (const char choice : draft_.choice_bytes ? std::string("\0\1\xfe", 3) : std::string(1, 0)) {
       const std::vector<Replay> plain = replay_all(replayer, kPlainest, choice);
       if (plain[0].state == ReplayState::could_not_run)
         throw Rejected{"it does not start: " + plain[0].reason};
@@ -274,6 +274,9 @@ class Trial {
       result_.seeds = corpus();
       rank_by(result_.seeds, [](const std::string& seed) { return seed.size(); });
       keep_first(result_.seeds, kMostSeeds);
+      // These are the library's own faults, which the search then reports at once.
+      for (const FuzzCrash& crash : found.kept)
+        if (crash.kind == "crash") result_.seeds.push_back(crash.input);
       return;
     }
   }

@@ -10,7 +10,7 @@ namespace {
 
 std::string line_markdown(std::string_view text) {
   static const RE2 block_start(R"(^([#>+=-])|^([0-9]+)([.)] ))");
-  std::string line = inline_markdown(text);
+  std::string line(trim(inline_markdown(text)));
   RE2::Replace(&line, block_start, R"(\2\\\1\3)");
   return line;
 }
@@ -36,9 +36,9 @@ std::string table(const std::vector<Record>& records) {
 std::string inline_markdown(std::string_view text) {
   static const RE2 controls(R"([\p{Cc}\x{202A}-\x{202E}\x{2066}-\x{2069}]+)");
   static const RE2 markup(R"([\\`*\[\]<>|&~]|\b_|_\b)");
-  std::string clean = valid_utf8(trim(text));
+  std::string clean = valid_utf8(text);
   RE2::GlobalReplace(&clean, controls, " ");
-  const std::vector<std::string_view> parts = split(clean, '`');
+  const std::vector<std::string_view> parts = split(trim(clean), '`');
   std::string markdown;
   bool after_code = false;
   for (size_t i = 0; i < parts.size(); ++i) {

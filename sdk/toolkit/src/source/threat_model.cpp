@@ -145,7 +145,7 @@ void read_any_table(const std::vector<Row>& rows, ThreatModel& model) {
 void read_text(const Block& block, const std::string& section, ThreatModel& model) {
   const std::string text(trim(block.text));
   const size_t colon = text.find(':');
-  if (text.starts_with('|')) {
+  if (block.kind == Block::paragraph && text.starts_with('|')) {
     model.problems.push_back("the rows at '" + head(text, 40) +
                              "' were not read; a table needs a header and a |---| line");
   } else if (contains(section, "context")) {
