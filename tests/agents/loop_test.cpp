@@ -6,6 +6,8 @@ using namespace crs::test;
 
 namespace {
 
+constexpr const char* kAudit = "--pipeline audit --model recon.model-threats=none ";
+
 /// Each folder becomes an area with a reviewer of its own.
 void write_target(const Workspace& work, const std::vector<std::string>& folders) {
   for (const std::string& folder : folders)
@@ -43,7 +45,101 @@ json::array findings_of(const Workspace& work, const std::string& file) {
   return array_at(work.read_json(file), "findings");
 }
 
+json::value troubled_reviews(const Workspace& work) {
+  json::value escapes = parse_json(R"json({"calls": [
+    ["read_file", {"file": "../secret"}], ["read_file", {"file": "escape/link"}],
+    ["search", {"pattern": "outside.the.target"}], ["search", {"pattern": "s", "folder": ".."}],
+    ["list_files", {"folder": "escape/../.."}], ["run", {"command": "true"}],
+    ["search", {"pattern": "("}], ["read_file", {"file": "escape/large"}]]})json");
+  escapes.at("calls").as_array().push_back(
+      json::array{"read_file", {{"file", (work / "secret").string()}}});
+  json::value cut = finding_in("escape");
+  cut.as_object()["stop"] = "truncated";
+  return script_of(
+      {reviewer_of("escape", {escapes, finding_in("escape")}),
+       reviewer_of("clumsy", {call("read_file", "{\"file\": "),
+                              call("read_file", {{"file", 7}}),
+                              {{"stop", "paused"}, {"text", "One moment."}},
+                              finding_in("clumsy", 99),
+                              finding_in("clumsy")}),
+       reviewer_of("cut", {cut, finding_in("cut")}),
+       reviewer_of("refuses", {{{"stop", "refused"}}}),
+       reviewer_of("invents", {finding_in("invents", 1), call("answer", {{"findings", 1}}),
+                               finding_in("invents")}),
+       reviewer_of("chats", {{{"text", "All is well."}}}), reviewer_of("rambles", {cut}),
+       reviewer_of("loops", {call("find_symbol", {{"name", "system"}})})});
+}
+
 }  // namespace
+
+TEST_CASE("a model's faults are mended, or its subject is listed as not examined") {
+  const Workspace work;
+  write_target(
+      work, {"escape", "clumsy", "cut", "refuses", "invents", "chats", "rambles", "loops", "zone"});
+  work.write("secret", "outside the target");
+  fs::create_symlink(work / "secret", work / "target/escape/link");
+  std::string large;
+  for (int i = 0; i < 2000; ++i) large += std::string(1000, 'x') + "\n";
+  work.write("target/escape/large", large);
+  const ModelRun run(work, GENERATE("anthropic", "openai"), troubled_reviews(work));
+  run.run("out", kAudit + std::string("--model triage=none --set recon.turns=6"));
+
+  std::vector<std::string> titles;
+  for (const json::value& finding : findings_of(work, "out/VULN-FINDINGS.json"))
+    titles.push_back(text_at(finding, "title"));
+  CHECK(titles ==
+        std::vector<std::string>{"Injection in clumsy", "Injection in cut", "Injection in escape"});
+  const std::string report = work.read("out/TRIAGE.md");
+  for (const char* reason : {"the model declined", "wrong twice", "without calling a tool",
+                             "kept being cut off", "no answer in 6 turns", "last 1 of 9"})
+    CHECK_CONTAINS(report, reason);
+
+  const std::string escape = run.sent("../secret");
+  CHECK(!contains(escape, "outside the target"));
+  for (const char* refusal : {"outside the project", "no file escape/link", "Nothing matches",
+                              "no tool of that name", "no RE2 pattern"})
+    CHECK_CONTAINS(escape, refusal);
+  CHECK(escape.size() < 30'000);
+  CHECK_CONTAINS(run.sent("One moment."), "not a well-formed JSON object");
+  CHECK_CONTAINS(run.sent("Two replies are left"),
+                 "is=\\\"result\\\">\\nchats/app.py:3: os.system");
+}
+
+TEST_CASE("a spent budget is made up for by the next run, and a recording needs no server") {
+  const Workspace work;
+  write_target(work, {"one", "two", "three"});
+  std::vector<json::value> reviewers;
+  for (const std::string folder : {"one", "two", "three"})
+    reviewers.push_back(reviewer_of(
+        folder, {call("read_file", {{"file", folder + "/app.py"}}), finding_in(folder)}));
+  const std::string flags = kAudit + std::string("--model triage=none ");
+  {
+    const ModelRun run(work, "anthropic", script_of(reviewers));
+    run.run("out", flags + "--model-budget 40000");
+    CHECK(run.server.tokens_billed() <= 40'000);
+    CHECK(run.server.requests().size() == 2);
+    CHECK_CONTAINS(work.read("out/TRIAGE.md"), "the budget is spent");
+
+    run.run("out", flags);
+    CHECK(run.server.requests().size() == 6);
+    CHECK(findings_of(work, "out/TRIAGE.json").size() == 3);
+    CHECK(!contains(work.read("out/TRIAGE.md"), "the budget is spent"));
+
+    work.write("prompts/Review.md", "\xEF\xBB\xBFMy rule: report the security defects.\r\n");
+    run.run("own", flags + "--from out --set recon.prompts=prompts");
+    CHECK_CONTAINS(run.sent("My rule"),
+                   "towards one.\\n\\nMy rule: report the security defects.\"");
+    work.write("prompts/Review.md", "My new rule: report the security defects.");
+    run.run("own", flags + "--set recon.prompts=prompts");
+    CHECK(run.server.requests().size() == 18);
+    CHECK(work.shell(run.command("own", flags + "--set recon.prompts=typo")).status == 2);
+  }
+  const ModelRun silent(work, "anthropic", script_of({}));
+  REQUIRE(work.shell("mkdir -p again/.crs && cp -r out/.crs/model again/.crs/").status == 0);
+  silent.run("again", flags + "--model-replay");
+  CHECK(findings_of(work, "again/TRIAGE.json") == findings_of(work, "out/TRIAGE.json"));
+  CHECK(silent.server.requests().empty());
+}
 
 TEST_CASE("votes decide unproven findings, and a voter's silence drops none") {
   const Workspace work;
