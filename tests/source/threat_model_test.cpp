@@ -33,7 +33,7 @@ TEST_CASE("a threat model reads the same however it was saved") {
                replace_all(kClean, "## 4. Threats\n\n", "### THREATS\nSee below.\n"),
                replace_all(replace_all(kClean, "risk_accepted", "**Risk Accepted**"), "| impact",
                            "| Impact"),
-               replace_all(kClean, "\n|", "\n    |"));
+               replace_all(kClean, "\n|", "\n    |"), replace_all(kClean, "---", "-"));
   INFO(saved);
   const ThreatModel model = parse_threat_model(saved);
   REQUIRE(model.threats.size() == 2);

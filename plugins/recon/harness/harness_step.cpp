@@ -20,7 +20,7 @@ constexpr size_t kMostSamples = 60;
 constexpr size_t kLargestSample = 16 << 10;
 /// A harness must add this much code, and this share of what the best one is worth.
 constexpr double kLeastNewWeight = 10;
-constexpr double kLeastShare = 0.01;
+constexpr double kLeastShare = 0.001;
 
 struct Attempt {
   const Proposal* proposal = nullptr;

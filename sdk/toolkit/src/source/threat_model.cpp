@@ -70,12 +70,13 @@ class BlockReader {
   int open_items_ = 0;
 };
 
-/// Mends two slips that stop a table from being one: a blank line inside it, and none before it.
+/// Mends what stops md4c from seeing a table: a blank line inside it, none before it, and fewer
+/// than three dashes under a column's name.
 std::string with_whole_tables(std::string_view markdown) {
   static const RE2 rule(R"(\|[\s:|-]*-[\s:|-]*)");
   const std::vector<std::string_view> lines = lines_of(markdown);
   std::string mended;
-  bool in_table = false;
+  bool in_table = false, follows_header = false;
   for (size_t i = 0; i < lines.size(); ++i) {
     const std::string_view line = trim(lines[i]);
     if (line.empty() && in_table) continue;
@@ -84,7 +85,12 @@ std::string with_whole_tables(std::string_view markdown) {
         is_row && i + 1 < lines.size() && RE2::FullMatch(std::string(trim(lines[i + 1])), rule);
     if (is_header || (in_table && !is_row)) mended += '\n';
     in_table = is_header || (in_table && is_row);
-    mended.append(is_row ? line : lines[i]) += '\n';
+    if (follows_header)
+      mended += replace_all(std::string(line), "-", "---");
+    else
+      mended += is_row ? line : lines[i];
+    mended += '\n';
+    follows_header = is_header;
   }
   return mended;
 }
