@@ -31,8 +31,10 @@ class Writer {
       quote(*string);
     } else if (const double* number = value.if_double()) {
       out_ += std::isfinite(*number) ? fmt::format("{}", *number) : "null";
+    } else if (const int64_t* integer = value.if_int64()) {
+      out_ += fmt::format_int(*integer).c_str();
     } else {
-      out_ += json::serialize(value);
+      out_ += value.is_null() ? "null" : json::serialize(value);
     }
   }
 
@@ -52,7 +54,15 @@ class Writer {
   }
 
   void quote(std::string_view text) {
-    out_ += json::serialize(json::string_view(valid_utf8(text)));
+    // Nearly every string needs no escape, and a serializer for each would be most of the work.
+    if (std::all_of(text.begin(), text.end(), is_plain))
+      out_.append(1, '"').append(text).append(1, '"');
+    else
+      out_ += json::serialize(json::string_view(valid_utf8(text)));
+  }
+
+  static bool is_plain(char letter) {
+    return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
   }
 
   bool indented_;
