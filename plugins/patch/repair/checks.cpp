@@ -1,6 +1,8 @@
 // Edits that act on an inferred condition.
 #include <fmt/format.h>
 
+#include <crs/toolkit/text.hpp>
+
 #include "repair/edits.hpp"
 #include "repair/exits.hpp"
 
@@ -41,7 +43,7 @@ void add_checks(const Site& site, const std::vector<Condition>& conditions,
     for (const Exit& exit : exits)
       candidates.push_back({"check",
                             fmt::format("When `{}`, it now leaves by `{}`.{}", condition.text,
-                                        exit.statements.back(), source_of(condition)),
+                                        join(exit.statements, " "), source_of(condition)),
                             cost + exit.cost + (wraps_at_home ? 0.5 : 0),
                             {{Edit::insert, site, nullptr, condition.text, exit.statements}},
                             condition.doubt});
@@ -78,13 +80,13 @@ void add_stricter_conditions(const Site& site, const std::vector<Condition>& con
                                   : fmt::format("{} {} {}", kept, op, operand(added, op));
     if (is_operand && old.parent->op != op) text = "(" + text + ")";
     // Going into a body that does not leave is seldom how a fault is avoided.
-    const bool enters_body = !outcome && !site.next->has_jump;
+    const bool enters_body = !outcome && !is_guard(*site.next);
     candidates.push_back(
         {"condition",
          fmt::format("The condition `{}` now {} `{}`.{}", old.text,
                      outcome ? "also requires" : "also holds when", added, source_of(condition)),
          site.cost + site.check_cost + 1.1 + condition.cost + (is_operand ? 0.1 : 0) +
-             (enters_body ? 1 : 0),
+             (enters_body ? 2 : 0),
          {{Edit::replace_condition, site, &old, text}},
          condition.doubt});
   }

@@ -153,7 +153,8 @@ class Inference {
   }
 
   bool measure_noise(Predicate& predicate) const {
-    const size_t limit = predicate.is_attested ? clean_.size() : 2 + clean_.size() / 8;
+    const size_t limit =
+        predicate.is_attested ? clean_.size() - clean_.size() / 8 : 2 + clean_.size() / 8;
     size_t held = 0;
     bool on_valid = false;
     for (const Witness* witness : clean_) {
@@ -162,7 +163,7 @@ class Inference {
       on_valid |= witness->role == Witness::valid;
     }
     // With no clean run through here, any condition separates, and most switch a feature off.
-    if (clean_.empty()) predicate.noise = predicate.is_attested ? 1.5 : 3;
+    if (clean_.empty()) predicate.cost += predicate.is_attested ? 2 : 3;
     if (held == 0) return true;
     const double share = static_cast<double>(held) / static_cast<double>(clean_.size());
     predicate.noise = (1 + 4 * share + (on_valid ? 1.5 : 0)) * (predicate.is_attested ? 0.5 : 1);

@@ -41,7 +41,7 @@ std::vector<std::string> corpus_of(const Build& build, const std::string& harnes
     const TemporaryFolder folder(task.cache());
     Fuzzer(build, harness)
         .run({.corpus = folder / "corpus",
-              .seconds = 60,
+              .seconds = 5,
               .executions = 20'000,
               .crashes_per_site = 1});
     fs::create_directories(kept.parent_path());

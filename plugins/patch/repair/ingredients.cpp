@@ -76,7 +76,7 @@ bool decides(const Node& test, const Site& site) {
   const Node* statement = &test.statement();
   if (statement == site.next) return true;
   for (const Node* node = site.next ? site.next : site.previous; node; node = node->parent)
-    if (node == statement) return statement->kind == Kind::branch;
+    if (node == statement) return statement->kind == Kind::branch || !site.previous;
   return false;
 }
 
@@ -131,7 +131,25 @@ bool gives_up(const Names& names) {
   });
 }
 
+bool Ingredients::needs_its_file(const Entry& entry, const Site& site) const {
+  const Names& defined = files_.at(entry.function->file).defined;
+  const auto& known = files_.at(&site.file()).first_offsets;
+  return std::any_of(entry.names.begin(), entry.names.end(), [&](const std::string& name) {
+    return defined.contains(name) && (!known.contains(name) || known.at(name) > site.offset());
+  });
+}
+
 void Ingredients::add(const SourceFile& file) {
+  FileNames& names = files_[&file];
+  std::string_view previous;
+  for (const std::string_view token : tokens_of(file.text)) {
+    if (is_identifier(token)) names.first_offsets.emplace(token, token.data() - file.text.data());
+    if (previous == "define") names.defined.emplace(token);
+    previous = token;
+  }
+  // A method is declared in its class, wherever it is defined.
+  for (const Function& function : file.functions)
+    if (function.owner.empty()) names.defined.insert(function.name);
   for (const Function& function : file.functions)
     function.body->walk([&](const Node& node) { add_node(function, node); });
 }
@@ -196,7 +214,7 @@ std::vector<Borrowed> Ingredients::borrow(const std::vector<Entry>& entries, con
     const Function& home = *entry.function;
     if (node.uses_this && home.owner != site.function->owner) continue;
     const std::vector<Renaming> ways = renamings(node, site);
-    if (ways.empty() || !jumps_fit(node, home, site)) continue;
+    if (ways.empty() || needs_its_file(entry, site) || !jumps_fit(node, home, site)) continue;
     double likeness = similarity(entry.before, before);
     for (const Fingerprint& other : entry.after)
       likeness = std::max(likeness, similarity(other, after));
@@ -281,7 +299,7 @@ std::vector<Term> Ingredients::constants(const Site& site, const std::vector<Ter
                      (is_here ? 0.2 : 0.6) + (is_number(node.text) ? 0.6 : 0)});
   });
   for (const Entry& limit : limits_)
-    if (limit.node->locals.empty() &&
+    if (limit.node->locals.empty() && !needs_its_file(limit, site) &&
         (!limit.node->uses_this || limit.function->owner == site.function->owner))
       terms.push_back(
           {Term::constant, limit.text, number, overlap(limit.names, site.focus) ? 0.7 : 1.3});

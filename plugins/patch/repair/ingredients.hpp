@@ -69,6 +69,14 @@ class Ingredients {
                                size_t count) const;
   std::vector<Term> constants(const Site& site, const std::vector<Term>& values) const;
 
+  /// Whether a macro or function of the entry's own file is unknown at the site.
+  bool needs_its_file(const Entry& entry, const Site& site) const;
+
+  struct FileNames {
+    Names defined;
+    std::map<std::string, size_t> first_offsets;
+  };
+  std::map<const SourceFile*, FileNames> files_;
   std::vector<Entry> tests_, statements_, sums_, limits_;
   std::map<std::string, int> null_words_;
   int bare_null_tests_ = 0;

@@ -12,10 +12,10 @@ namespace crs::repair {
 namespace {
 
 constexpr size_t kBatch = 6;
-constexpr size_t kMostJudged = 72;
+constexpr size_t kMostJudged = 48;
 
 double expected_cost(const Finalist& finalist) {
-  return finalist.candidate->cost + finalist.candidate->doubt;
+  return finalist.candidate->cost + finalist.candidate->doubt + (finalist.moves_the_crash ? 3 : 0);
 }
 
 double share(size_t part, size_t whole) {
@@ -48,10 +48,13 @@ void Screen::drop_those_that_crash() {
     trials.push_back({finalist.edit, required, Trial::at_crash});
   const auto runs = lab_->run(trials);
   std::vector<Finalist> survivors;
-  for (size_t i = 0; i < waiting_.size(); ++i)
-    if (!evidence_.fails(runs[i].back()) || evidence_.is_other_fault(runs[i].back()))
+  for (size_t i = 0; i < waiting_.size(); ++i) {
+    waiting_[i].moves_the_crash = evidence_.is_other_fault(runs[i].back());
+    if (!evidence_.fails(runs[i].back()) || waiting_[i].moves_the_crash)
       survivors.push_back(waiting_[i]);
+  }
   waiting_ = std::move(survivors);
+  keep_cheapest(waiting_, waiting_.size(), expected_cost);
 }
 
 std::optional<Finalist> Screen::take_best(double ceiling) {
@@ -142,23 +145,27 @@ void Screen::judge_crashes(Finalist& finalist, const std::vector<Run>& runs) con
 
 void Screen::judge_clean_runs(Finalist& finalist, const std::vector<Run>& runs) const {
   size_t other_paths = 0;
-  finalist.clean_runs = finalist.changed_results = 0;
+  size_t changed_results = 0;
   for (size_t i = 0; i < runs.size() && i < before_.size(); ++i) {
     const Run &now = runs[i], &then = before_[i];
     if (!then.ended()) continue;
     const bool is_valid = i < evidence_.valid.size();
-    ++finalist.clean_runs;
+
     if (!now.ended() && (is_valid || !evidence_.is_other_fault(now)))
       finalist.objection = "it makes a clean input crash or hang";
     else if (now.state == Run::leaked && then.state != Run::leaked)
       finalist.objection = "it makes a clean input leak";
     else if (now.result != then.result && is_valid)
       finalist.objection = "it changes the result of a valid input";
-    finalist.changed_results += now.result != then.result;
+    changed_results += now.result != then.result;
     other_paths += now.path == then.path ? 0 : is_valid ? 8 : 1;
   }
-  if (finalist.changed_results > 0)
-    finalist.cost += 1.2 + 0.5 * std::log2(static_cast<double>(finalist.changed_results));
+  // A new check may turn away the odd input that passed by luck, but not a whole class of them.
+  if (finalist.objection.empty() && finalist.candidate->kind == "check" && changed_results > 2 &&
+      share(changed_results, runs.size()) > 0.05)
+    finalist.objection = "it changes the result of many clean inputs";
+  if (changed_results > 0)
+    finalist.cost += 1.2 + 0.5 * std::log2(static_cast<double>(changed_results));
   finalist.cost += 0.25 * std::log2(1.0 + static_cast<double>(other_paths));
 }
 

@@ -17,8 +17,7 @@ struct Finalist {
   double cost = 0;
   /// Why it is no fix. Empty when it may be one.
   std::string objection = {};
-  size_t clean_runs = 0;
-  size_t changed_results = 0;
+  bool moves_the_crash = false;  ///< To another known fault.
 };
 
 class Screen {

@@ -32,7 +32,7 @@ struct Wave {
 
 /// Most fixes are in the first. The last is repeated while there are edits left to try.
 constexpr double kNoCeiling = std::numeric_limits<double>::infinity();
-constexpr std::array<Wave, 4> kWaves = {{{24, 12, 120, 3.5},
+constexpr std::array<Wave, 4> kWaves = {{{24, 12, 120, 4.5},
                                          {120, 45, 700, 10},
                                          {300, 120, 1200, kNoCeiling},
                                          {600, 250, 1500, kNoCeiling}}};

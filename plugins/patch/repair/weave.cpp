@@ -109,6 +109,13 @@ bool Weave::drop_errors(std::string_view log) {
     if (RE2::PartialMatch({message.data(), message.size()}, kError, &name, &line, &column))
       errors[{name, line}].insert(column);
   }
+  // C lets a call of an unknown function through to the linker.
+  static const RE2 kUndefined(R"(undefined (?:symbol: |reference to .)(\w+))");
+  re2::StringPiece rest(log.data(), log.size());
+  for (std::string symbol; RE2::FindAndConsume(&rest, kUndefined, &symbol);)
+    for (const auto& [key, wrap] : wraps_)
+      for (const Piece& piece : wrap.pieces)
+        if (contains(piece.text, symbol)) dropped_.insert(piece.number);
   for (const auto& [place, columns] : errors)
     dropped_.merge(culprits(place.first, place.second, columns));
   // An error with no piece on its line usually follows from another, so it is judged last.
