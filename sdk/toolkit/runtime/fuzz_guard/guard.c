@@ -61,7 +61,6 @@ static void start(void) {
   sites = map_file("sites", &(size_t){MOST_SITES * site_size()});
   counts = map_file("counts", &(size_t){sizeof *counts});
   load_requests();
-  start_ticks();
 #ifdef CRS_ADDRESS_SANITIZER
   plain_memmove = dlsym(RTLD_NEXT, "memmove");
   plain_memset = dlsym(RTLD_NEXT, "memset");
@@ -70,6 +69,9 @@ static void start(void) {
     blocks = allocate(MOST_BLOCKS * sizeof *blocks);
     __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
   }
+  /* ThreadSanitizer deadlocks after a jump out of a signal handler. */
+  if (__tsan_init) return;
+  start_ticks();
   static struct sigaction action = {.sa_sigaction = on_signal,
                                     .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
   for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++)

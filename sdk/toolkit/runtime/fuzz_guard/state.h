@@ -34,6 +34,7 @@ int __real_LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
 size_t __sanitizer_get_current_allocated_bytes(void) WEAK;
 int __sanitizer_install_malloc_and_free_hooks(void (*)(void*, size_t), void (*)(void*)) WEAK;
 int __lsan_do_recoverable_leak_check(void) WEAK;
+void __tsan_init(void) WEAK;
 void __lsan_ignore_object(const void* block) WEAK;
 
 static const char* folder;
