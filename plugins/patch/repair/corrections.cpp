@@ -57,6 +57,12 @@ class Corrector {
             !declaration.uses_this);
   }
 
+  /// A parameter that has no other use than to be tested and handed to the function's result.
+  static bool is_passed_through(const Node& node) {
+    return node.kind == Kind::variable && node.locals.size() == 1 && node.locals[0]->is_parameter &&
+           node.locals[0]->uses <= 2 && node.statement().kind == Kind::jump;
+  }
+
   bool is_initialiser(const Node& node) const {
     return site_.file().text[site_.file().text.find_last_not_of(" \t\r\n", node.span.begin - 1)] ==
            '=';
@@ -64,7 +70,8 @@ class Corrector {
 
   void add(const std::string& kind, const Node& node, const std::string& text, double cost,
            const std::string& note = {}) {
-    if (node.is_statement) return;
+    // Another amount avoids a freed block only by not doing what was asked.
+    if (node.is_statement || (kind == "amount" && site_.check_cost > 0)) return;
     const bool is_condition = node.is_comparison() || node.is_logical();
     candidates_.push_back(
         {kind,
@@ -127,6 +134,8 @@ class Corrector {
   }
 
   void change_amount(const Node& node) {
+    // Padding in an allocator's wrapper would hide every short block, and mend none.
+    if (site_.allocates && is_passed_through(node)) return;
     const bool is_size = site_.allocates && node.type.of == ValueType::integer && !site_.condition;
     const std::string kind = is_size ? "size" : "amount";
     const std::string why = is_size ? " The block was too small for what is put in it." : "";
