@@ -109,7 +109,8 @@ json::object context_of(const Task& task, const ThreatModel& model) {
 json::object make_draft(const Task& task) {
   const auto index = task.optional_input("source-index/1");
   const auto model = task.optional_input("threat-model/1");
-  Draft draft{task, Sources(task.input("target/1").path()), index ? SourceIndex(*index) : SourceIndex()};
+  Draft draft{task, Sources(task.input("target/1").path()),
+              index ? SourceIndex(*index) : SourceIndex()};
   const Verdicts verdicts(task);
   judge_inputs(draft, verdicts);
 
@@ -131,22 +132,23 @@ json::object make_draft(const Task& task) {
 }  // namespace
 
 Step group_step() {
-  return {.name = "group",
-          .description = "Groups crashes and findings by root cause, confirms each bug and ranks it.",
-          .consumes = {all("target/1"), all("pov/1").optional(), all("triage-input/1").optional(),
-                       all("verdict/1").optional(), all("finding/1").optional(),
-                       all("build/1").optional(), all("threat-model/1").optional(),
-                       all("source-index/1").optional(), all("baseline/1").optional()},
-          .produces = {"triage-draft/1", "minimised-pov/1"},
-          .flags = CRS_STEP_SUMMARY | CRS_STEP_ATOMIC,
-          .max_cores = 16,
-          .timeout_seconds = 24 * 3600,
-          .prepare = [](const Task& task) { task.declare_fact("git", git_head(task)); },
-          .run =
-              [](const Task& task) {
-                const std::string text = pretty_json(make_draft(task));
-                task.emit("triage-draft/1", text);
-              }};
+  return {
+      .name = "group",
+      .description = "Groups crashes and findings by root cause, confirms each bug and ranks it.",
+      .consumes = {all("target/1"), all("pov/1").optional(), all("triage-input/1").optional(),
+                   all("verdict/1").optional(), all("finding/1").optional(),
+                   all("build/1").optional(), all("threat-model/1").optional(),
+                   all("source-index/1").optional(), all("baseline/1").optional()},
+      .produces = {"triage-draft/1", "minimised-pov/1"},
+      .flags = CRS_STEP_SUMMARY | CRS_STEP_ATOMIC,
+      .max_cores = 16,
+      .timeout_seconds = 24 * 3600,
+      .prepare = [](const Task& task) { task.declare_fact("git", git_head(task)); },
+      .run =
+          [](const Task& task) {
+            const std::string text = pretty_json(make_draft(task));
+            task.emit("triage-draft/1", text);
+          }};
 }
 
 }  // namespace crs::triage

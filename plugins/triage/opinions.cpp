@@ -56,7 +56,8 @@ void apply_votes(json::object& record, const json::array& votes, bool recall) {
     if (2 * count[verdict] > votes.size()) return follow_majority(record, verdict, votes);
   if (recall) return;
   refute(record, "n/a",
-         "Its reviewers reached no majority. --set triage.noise_tolerance=recall keeps such findings.");
+         "Its reviewers reached no majority. --set triage.noise_tolerance=recall keeps such "
+         "findings.");
   record["verify_verdict"] = "needs_manual_test";
 }
 
@@ -77,7 +78,8 @@ void apply_impact(json::object& record, const json::value& impact) {
   set_severity(record, level);
 }
 
-void merge(const Records& records, json::object& into, json::object& record, const std::string& why) {
+void merge(const Records& records, json::object& into, json::object& record,
+           const std::string& why) {
   const json::value former = record;
   for (const std::string& id : texts_at(former, "absorbed"))
     absorb(into, *records.at(id), text_of(*records.at(id), "rationale"));
@@ -109,7 +111,8 @@ void apply_review(json::object& record, const json::value& opinion, bool recall)
   if (member(opinion, "not_examined").is_string())
     record["not_examined"] = member(opinion, "not_examined");
   const json::array& votes = array_at(opinion, "votes");
-  if (!votes.empty() && stands(record) && !is_reproduced(record)) apply_votes(record, votes, recall);
+  if (!votes.empty() && stands(record) && !is_reproduced(record))
+    apply_votes(record, votes, recall);
 }
 
 }  // namespace
@@ -121,12 +124,14 @@ void apply_opinions(json::object& triage, const std::vector<json::value>& opinio
   std::multimap<std::string, const json::value*> ordered;
   size_t most_votes = 0;
   for (const json::value& opinion : opinions) {
-    if (records.contains(text_at(opinion, "finding"))) ordered.emplace(text_at(opinion, "finding"), &opinion);
+    if (records.contains(text_at(opinion, "finding")))
+      ordered.emplace(text_at(opinion, "finding"), &opinion);
     most_votes = std::max(most_votes, array_at(opinion, "votes").size());
   }
   for (const auto& [id, opinion] : ordered) apply_review(*records[id], *opinion, recall);
   for (const auto& [id, opinion] : ordered)
-    if (member(*opinion, "impact").is_object()) apply_impact(*records[id], member(*opinion, "impact"));
+    if (member(*opinion, "impact").is_object())
+      apply_impact(*records[id], member(*opinion, "impact"));
   for (const auto& [id, opinion] : ordered)
     if (stands(*records[id])) apply_duplicate(records, *records[id], member(*opinion, "duplicate"));
   // Duplicates share the fate of the finding that stands for them.

@@ -29,10 +29,10 @@ std::pair<std::string, Endpoint> parse_choice(const std::string& flag) {
   for (const Provider* known : {&kAnthropic, &kOpenAi, &kOpenAiLegacy})
     if (known->name == lower(provider)) endpoint.provider = known;
   if (!provider.empty() && !endpoint.provider)
-    throw Error(fmt::format(
-        "--model {} names no known provider; write anthropic:NAME, or openai:NAME with "
-        "--model-url for any compatible server",
-        flag));
+    throw Error(
+        fmt::format("--model {} names no known provider; write anthropic:NAME, or openai:NAME with "
+                    "--model-url for any compatible server",
+                    flag));
   return {scope, endpoint};
 }
 

@@ -122,7 +122,8 @@ struct ModelService::State {
       count(step, "replayed");
       return *recorded;
     }
-    if (replay) return unanswered("error", "this call was not recorded; run without --model-replay");
+    if (replay)
+      return unanswered("error", "this call was not recorded; run without --model-replay");
     json::object reply = call(step, endpoint, request);
     if (reply.contains("message")) {
       count(step, "calls");

@@ -129,8 +129,14 @@ json::object decode(const json::value& body) {
 }
 
 constexpr Provider provider(std::string_view name, decltype(Provider::encode) encoder) {
-  return {name,    "OPENAI_API_KEY", "OPENAI_BASE_URL", "https://api.openai.com/v1",
-          "/chat/completions", headers,          encoder,           decode};
+  return {name,
+          "OPENAI_API_KEY",
+          "OPENAI_BASE_URL",
+          "https://api.openai.com/v1",
+          "/chat/completions",
+          headers,
+          encoder,
+          decode};
 }
 
 }  // namespace

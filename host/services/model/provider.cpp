@@ -51,8 +51,9 @@ void check_request(const json::value& request) {
   require(cap > 0 && cap <= kMostOutput, "`max_tokens` must be from 1 to 128000");
   const json::value& thinking = member(request, "thinking");
   const int64_t tokens = integer_at(request, "thinking");
-  require(thinking.is_null() || thinking == "adaptive" || (tokens >= kLeastThinking && tokens < cap),
-          "`thinking` must be \"adaptive\", or at least 1024 and below `max_tokens`");
+  require(
+      thinking.is_null() || thinking == "adaptive" || (tokens >= kLeastThinking && tokens < cap),
+      "`thinking` must be \"adaptive\", or at least 1024 and below `max_tokens`");
 }
 
 json::object usage_of(int64_t input, int64_t output, int64_t cache_read, int64_t cache_write) {

@@ -40,8 +40,9 @@ class Tries {
     const Climb result = ladder_.climb(diff, inputs_);
     if (result.passed()) passed = diff;
     return fmt::format("{}\n{}{}Tries left: {}.",
-                       result.passed() ? "The patch passed."
-                                       : "The patch failed. " + head(result.feedback(), kFeedbackBytes),
+                       result.passed()
+                           ? "The patch passed."
+                           : "The patch failed. " + head(result.feedback(), kFeedbackBytes),
                        samples_in_words("An input that gets past the patch", result.bypasses),
                        samples_in_words("An input whose result it changes", result.changed), left_);
   }
@@ -92,22 +93,24 @@ void fix(const Task& task) {
   const std::vector<Sample> inputs = inputs_to_silence(task, report);
   Tries tries(task, build, inputs);
   const json::value answer =
-      run_agent(task,
-                {.name = "fix",
-                 .subject = "a fix for " + subject_of(bug),
-                 .request = "A crashing input, and what it does:\n" +
-                            fence("crash", crash_in_words(build, inputs.at(0).bytes, bug)) +
-                            harnesses_in_words(build) +
-                            (flag_at(report, "solved") ? "" : failed_search_in_words(report)),
-                 .scope = source.digest(),
-                 .tools = source.tools({shell_tool(build),
-                                        check_patch_tool(source, std::bind_front(&Tries::climb, &tries))}),
-                 .answer_schema = kAnswer})
+      run_agent(task, {.name = "fix",
+                       .subject = "a fix for " + subject_of(bug),
+                       .request = "A crashing input, and what it does:\n" +
+                                  fence("crash", crash_in_words(build, inputs.at(0).bytes, bug)) +
+                                  harnesses_in_words(build) +
+                                  (flag_at(report, "solved") ? "" : failed_search_in_words(report)),
+                       .scope = source.digest(),
+                       .tools = source.tools(
+                           {shell_tool(build),
+                            check_patch_tool(source, std::bind_front(&Tries::climb, &tries))}),
+                       .answer_schema = kAnswer})
           .value_or(nullptr);
   // A diff that passed is worth keeping even when the conversation then broke off.
   if (tries.passed.empty()) return task.log("the model found no patch for " + subject_of(bug));
   const std::string explanation = text_at(answer, "explanation", "The model gave no explanation.");
-  task.emit("patch/1", tries.passed, {{"proposer", "model"}, {"explanation", head(explanation, kLabelBytes)}}, {{"job", job->id()}});
+  task.emit("patch/1", tries.passed,
+            {{"proposer", "model"}, {"explanation", head(explanation, kLabelBytes)}},
+            {{"job", job->id()}});
 }
 
 }  // namespace

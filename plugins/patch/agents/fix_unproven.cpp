@@ -33,9 +33,11 @@ void write_diff(const Task& task, const AgentSource& source, const Bug& bug) {
   const std::string explanation = head(text_at(*answer, "explanation"), 8 << 10);
   const std::string diff = diff_of(source, *answer);
   if (diff.empty()) return task.log("no diff for " + subject_of(bug) + ": " + explanation);
-  task.emit(
-      "patch/1", diff,
-      {{"mode", "static"}, {"finding", bug.id}, {"proposer", "model"}, {"explanation", explanation}});
+  task.emit("patch/1", diff,
+            {{"mode", "static"},
+             {"finding", bug.id},
+             {"proposer", "model"},
+             {"explanation", explanation}});
 }
 
 void write_diffs(const Task& task) {

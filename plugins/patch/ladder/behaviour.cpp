@@ -61,7 +61,9 @@ void record(Trial& trial, Tier& tier, Station& station, const Inputs& inputs) {
 
 Tier counts_of(Comparison& comparison) {
   const auto count = [&](Change change) { return comparison.changes[change].size(); };
-  return {{}, TierState::passed, {},
+  return {{},
+          TierState::passed,
+          {},
           {{"harness", comparison.station.harness()},
            {"compared", comparison.compared},
            {"compared_near_patch", comparison.compared_near_patch},
@@ -85,8 +87,9 @@ Tier judge(Trial& trial, Comparison& comparison) {
     tier.summary = objection->reason;
     return tier;
   }
-  tier.summary = fmt::format("{} inputs that ran cleanly were compared, {} of them near the patch. ",
-                             comparison.compared, comparison.compared_near_patch);
+  tier.summary =
+      fmt::format("{} inputs that ran cleanly were compared, {} of them near the patch. ",
+                  comparison.compared, comparison.compared_near_patch);
   if (excused.empty())
     tier.summary += "Those that were accepted give the same results.";
   else
@@ -143,7 +146,8 @@ Tier compare_behaviour(Trial& trial) {
 
   Mutator mutator(trial.baseline.random_seed);
   const auto is_lost = [&] {
-    return !comparison.confirmed(Change::other_result, comparison.changes[Change::other_result]).empty();
+    return !comparison.confirmed(Change::other_result, comparison.changes[Change::other_result])
+                .empty();
   };
   for (int generation = 0; generation < kGenerations && !is_lost(); ++generation)
     add_generation(trial, mutator, generation);

@@ -53,7 +53,8 @@ std::optional<std::string> united(const Build& build, const Patches& patches) {
       file.hunks.push_back(hunk);
     }
     const auto read = [&](const std::string& name) { return build.read(name); };
-    for (const auto& [name, text] : apply_diff({file}, read)) diff += make_diff(name, *read(name), text);
+    for (const auto& [name, text] : apply_diff({file}, read))
+      diff += make_diff(name, *read(name), text);
   }
   return diff;
 }

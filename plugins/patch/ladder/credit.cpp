@@ -16,9 +16,10 @@ std::set<size_t> closed_crashes(Trial& trial) {
   for (size_t index = 0; index < baseline.members.size(); ++index)
     if (trial.after[index].clean()) closed.insert(baseline.members[index].crash);
   std::erase_if(closed, [&](size_t crash) {
-    return !trial.own.contains(crash) && std::ranges::any_of(trial.surviving, [&](const auto& other) {
-      return baseline.faults.related(baseline.crashes[crash], other.second);
-    });
+    return !trial.own.contains(crash) &&
+           std::ranges::any_of(trial.surviving, [&](const auto& other) {
+             return baseline.faults.related(baseline.crashes[crash], other.second);
+           });
   });
   return closed;
 }
@@ -50,8 +51,8 @@ void split_off(Trial& trial, const Member& member, const CrashReport& crash) {
   });
   if (part == parts.end()) {
     const Replay full = trial.replay(member.sample.harness, member.sample.bytes);
-    part = parts.insert(part, {{}, full.crashed() ? full.report : crash,
-                               other_finding_with(trial, crash), moved});
+    part = parts.insert(
+        part, {{}, full.crashed() ? full.report : crash, other_finding_with(trial, crash), moved});
   }
   part->inputs.push_back(member.sample.artifact);
 }

@@ -40,7 +40,8 @@ bool same_object(const CrashReport& a, const CrashReport& b) {
 }
 
 std::string signature(const CrashReport& report) {
-  return report.kind + places(report.stack, 3) + " of " + object_of(report) + places(report.freed, 3);
+  return report.kind + places(report.stack, 3) + " of " + object_of(report) +
+         places(report.freed, 3);
 }
 
 /// A function ends at a brace in the first column, in nearly every style.

@@ -38,7 +38,8 @@ std::optional<Objection> object_to_rejections(Comparison& comparison, const Edit
   if (edit.has_new_number())
     return Objection{claim + "by a limit of its own rather than one of the project's.", lost};
   if (comparison.is_blind())
-    return Objection{claim + "and the harness sees too little to show that it was malformed.", lost};
+    return Objection{claim + "and the harness sees too little to show that it was malformed.",
+                     lost};
   const size_t sought = std::min(lost.size(), kTwinsSought);
   Inputs without_twin;
   for (size_t index = 0; index < sought; ++index) {
@@ -52,11 +53,13 @@ std::optional<Objection> object_to_rejections(Comparison& comparison, const Edit
 
 }  // namespace
 
-std::optional<Objection> object_to_changes(Comparison& comparison, const Edit& edit, Inputs& excused) {
+std::optional<Objection> object_to_changes(Comparison& comparison, const Edit& edit,
+                                           Inputs& excused) {
   const auto confirmed = [&](Change change) {
     return comparison.confirmed(change, comparison.changes[change]);
   };
-  const std::set<std::string> seeds(comparison.station.seeds.begin(), comparison.station.seeds.end());
+  const std::set<std::string> seeds(comparison.station.seeds.begin(),
+                                    comparison.station.seeds.end());
   Inputs valid = comparison.changes[Change::rejected];
   std::erase_if(valid, [&](const std::string& input) { return !seeds.contains(input); });
   if (valid = comparison.confirmed(Change::rejected, valid); !valid.empty())

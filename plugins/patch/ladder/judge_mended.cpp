@@ -33,7 +33,8 @@ bool is_cut_short(Comparison& comparison, const std::string& input) {
 
 /// Text that the unpatched code accepts with any blank after it is valid without one.
 bool lacks_only_a_blank(Station& station, const std::string& input) {
-  const std::vector<const Observation*> runs = station.observe({input + ' ', input + '\n', input + '\t'});
+  const std::vector<const Observation*> runs =
+      station.observe({input + ' ', input + '\n', input + '\t'});
   return std::ranges::all_of(runs, [&](const Observation* run) {
     return station.is_accepted(*run) && run->result == runs[0]->result;
   });
@@ -70,19 +71,21 @@ std::optional<Objection> object_to_mended(Comparison& comparison, const CrashRep
       past_an_error.push_back(input);
   }
   if (past_an_error.size() * 2 > accepted.size())
-    return Objection{"It hides an error: input that crashed now takes the library's error path, yet "
-                     "is reported as accepted.",
-                     shortest(past_an_error, kExamined)};
+    return Objection{
+        "It hides an error: input that crashed now takes the library's error path, yet "
+        "is reported as accepted.",
+        shortest(past_an_error, kExamined)};
 
   // The rest is about reading past the input's end.
   if (fault.access != "READ" || !fault.object || comparison.is_blind()) return std::nullopt;
   for (const std::string& input : shortest(accepted, kExamined))
     if (is_cut_short(comparison, input))
-      return Objection{"It accepts input that is cut short, as if its last byte were there.", {input}};
+      return Objection{"It accepts input that is cut short, as if its last byte were there.",
+                       {input}};
   for (const std::string& input : shortest(rejected_text, 8 * kExamined))
     if (lacks_only_a_blank(comparison.station, input))
-      return Objection{"It rejects valid input that crashed: with a blank after it, it is accepted.",
-                       {input}};
+      return Objection{
+          "It rejects valid input that crashed: with a blank after it, it is accepted.", {input}};
   return std::nullopt;
 }
 

@@ -12,7 +12,8 @@ struct Objection {
 
 /// About inputs that ran cleanly without the patch. Malformed ones that it may now reject are put
 /// in `excused`.
-std::optional<Objection> object_to_changes(Comparison& comparison, const Edit& edit, Inputs& excused);
+std::optional<Objection> object_to_changes(Comparison& comparison, const Edit& edit,
+                                           Inputs& excused);
 
 /// About what became of the inputs that crashed with `fault`.
 std::optional<Objection> object_to_mended(Comparison& comparison, const CrashReport& fault);

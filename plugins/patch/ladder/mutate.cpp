@@ -48,7 +48,8 @@ Inputs neighbours(const std::string& input, size_t count) {
   Inputs found;
   for (size_t distance = 1; distance <= kReach && found.size() < count; ++distance) {
     add_steps(found, input, distance);
-    for (const size_t at : places_in(input)) found.push_back(std::string(input).erase(at, distance));
+    for (const size_t at : places_in(input))
+      found.push_back(std::string(input).erase(at, distance));
   }
   found.resize(std::min(found.size(), count));
   return found;
@@ -82,16 +83,35 @@ void Mutator::edit(std::string& input, const std::string& donor) {
     return;
   }
   switch (below(10)) {
-    case 0: input[at] = static_cast<char>(below(256)); break;
-    case 1: input[at] = static_cast<char>(kEdgeBytes[below(sizeof kEdgeBytes)]); break;
-    case 2: input[at] = static_cast<char>(input[at] + below(2 * kReach + 1) - kReach); break;
-    case 3: input.erase(at, length); break;
-    case 4: input.resize(at); break;
-    case 5: input.insert(below(input.size() + 1), piece); break;
-    case 6: input.replace(at, piece.size(), piece); break;
-    case 7: input.insert(at, input.substr(at, length)); break;
-    case 8: input.insert(at, 1 + below(size_t{8} << below(7)), input[at]); break;
-    default: input = input.substr(0, at) + donor.substr(below(donor.size()));
+    case 0:
+      input[at] = static_cast<char>(below(256));
+      break;
+    case 1:
+      input[at] = static_cast<char>(kEdgeBytes[below(sizeof kEdgeBytes)]);
+      break;
+    case 2:
+      input[at] = static_cast<char>(input[at] + below(2 * kReach + 1) - kReach);
+      break;
+    case 3:
+      input.erase(at, length);
+      break;
+    case 4:
+      input.resize(at);
+      break;
+    case 5:
+      input.insert(below(input.size() + 1), piece);
+      break;
+    case 6:
+      input.replace(at, piece.size(), piece);
+      break;
+    case 7:
+      input.insert(at, input.substr(at, length));
+      break;
+    case 8:
+      input.insert(at, 1 + below(size_t{8} << below(7)), input[at]);
+      break;
+    default:
+      input = input.substr(0, at) + donor.substr(below(donor.size()));
   }
 }
 

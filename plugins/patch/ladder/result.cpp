@@ -8,7 +8,9 @@ namespace crs {
 namespace {
 
 const char* name_of(TierState state) {
-  return state == TierState::passed ? "passed" : state == TierState::failed ? "failed" : "not_checked";
+  return state == TierState::passed   ? "passed"
+         : state == TierState::failed ? "failed"
+                                      : "not_checked";
 }
 
 const Tier& tier_named(const Climb& climb, const std::string& name) {
@@ -16,7 +18,8 @@ const Tier& tier_named(const Climb& climb, const std::string& name) {
 }
 
 json::value passed_or_null(const Tier& tier) {
-  return tier.state == TierState::not_checked ? json::value() : json::value(tier.state == TierState::passed);
+  return tier.state == TierState::not_checked ? json::value()
+                                              : json::value(tier.state == TierState::passed);
 }
 
 json::object verdict_of(const Climb& climb, const json::value& review) {

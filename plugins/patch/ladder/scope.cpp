@@ -63,11 +63,16 @@ std::string lines_from(const std::vector<std::string_view>& lines, int first, in
 
 std::string_view role_objection(FileRole role) {
   switch (role) {
-    case FileRole::harness: return "part of a harness";
-    case FileRole::test: return "part of the tests";
-    case FileRole::build: return "part of the build";
-    case FileRole::other: return "not source code of the library";
-    default: return {};
+    case FileRole::harness:
+      return "part of a harness";
+    case FileRole::test:
+      return "part of the tests";
+    case FileRole::build:
+      return "part of the build";
+    case FileRole::other:
+      return "not source code of the library";
+    default:
+      return {};
   }
 }
 
@@ -79,7 +84,8 @@ void renumber(Stack& stack, const std::map<std::string, std::vector<LineChange>>
 
 }  // namespace
 
-Edit::Edit(std::string_view text, const FileReader& read) : files(apply_diff(parse_diff(text), read)) {
+Edit::Edit(std::string_view text, const FileReader& read)
+    : files(apply_diff(parse_diff(text), read)) {
   if (files.empty()) throw Error("the diff changes nothing");
   for (const auto& [path, after] : files) {
     const std::string before = read(path).value_or("");
@@ -113,9 +119,7 @@ std::string Edit::objection(const Build* build) const {
   return {};
 }
 
-int Edit::line_count() const {
-  return static_cast<int>(std::ranges::count(added + removed, '\n'));
-}
+int Edit::line_count() const { return static_cast<int>(std::ranges::count(added + removed, '\n')); }
 
 std::vector<LineRange> Edit::old_ranges(int margin) const {
   std::vector<LineRange> ranges;
@@ -163,7 +167,8 @@ bool Edit::has_new_number() const {
 }
 
 std::string Edit::new_characters() const {
-  const std::map<std::string, char> escapes = {{"\\0", 0}, {"\\n", '\n'}, {"\\r", '\r'}, {"\\t", '\t'}};
+  const std::map<std::string, char> escapes = {
+      {"\\0", 0}, {"\\n", '\n'}, {"\\r", '\r'}, {"\\t", '\t'}};
   std::set<char> characters;
   for (const std::string& literal : matches(added, R"('(\\.|[^'\\])')"))
     characters.insert(escapes.contains(literal) ? escapes.at(literal) : literal.back());
@@ -180,7 +185,8 @@ Tier check_scope(std::string_view diff, const FileReader& read, const Build* bui
   std::vector<std::string> files;
   for (const auto& file : edit->files) files.push_back(file.first);
   const std::string objection = edit->objection(build);
-  return {"scope", objection.empty() ? TierState::passed : TierState::failed,
+  return {"scope",
+          objection.empty() ? TierState::passed : TierState::failed,
           objection.empty() ? "It applies, and edits only the library's code." : objection,
           {{"files", json_array(files)}}};
 }

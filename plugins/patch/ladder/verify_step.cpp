@@ -1,7 +1,6 @@
 // Judges patches. Of what a proposer says, only the diff bears on the verdict.
 #include <fmt/format.h>
 
-
 #include "ladder/result.hpp"
 #include "ladder/scope.hpp"
 #include "ladder/steps.hpp"
@@ -14,16 +13,20 @@ constexpr unsigned kRandomSeed = 7919;
 /// The patches of one task share the work on the unpatched code.
 constexpr uint32_t kBatch = 2;
 
-std::vector<Artifact> inputs_about(const Task& task, const std::string& type, const Artifact& patch) {
+std::vector<Artifact> inputs_about(const Task& task, const std::string& type,
+                                   const Artifact& patch) {
   std::vector<Artifact> found = task.inputs(type);
-  std::erase_if(found, [&](const Artifact& one) { return one.references()["patch"] != patch.id(); });
+  std::erase_if(found,
+                [&](const Artifact& one) { return one.references()["patch"] != patch.id(); });
   return found;
 }
 
 class Verifier {
  public:
-  explicit Verifier(const Task& task) : task_(task), bugs_(bugs_in(parse_json(task.input("triage/1")))) {
-    if (const std::optional<Artifact> build = task.optional_input("build/1")) build_.emplace(task, *build);
+  explicit Verifier(const Task& task)
+      : task_(task), bugs_(bugs_in(parse_json(task.input("triage/1")))) {
+    if (const std::optional<Artifact> build = task.optional_input("build/1"))
+      build_.emplace(task, *build);
   }
 
   void verify(const Artifact& patch) {
@@ -34,7 +37,8 @@ class Verifier {
     json::value finding, review;
     for (const Bug& bug : bugs_)
       if (!climb.findings.empty() && bug.id == climb.findings[0]) finding = bug.finding;
-    for (const Artifact& one : inputs_about(task_, "patch-review/1", patch)) review = parse_json(one);
+    for (const Artifact& one : inputs_about(task_, "patch-review/1", patch))
+      review = parse_json(one);
 
     Pairs references = {{"patch", patch.id()}};
     if (!climb.diff.empty()) references["diff"] = task_.emit("checked-diff/1", climb.diff);
@@ -64,8 +68,9 @@ class Verifier {
     climb.tiers.push_back(check_scope(patch.read(), read, build_ ? &*build_ : nullptr, edit));
     if (edit) climb.diff = edit->diff;
     if (edit) climb.changed_lines = edit->line_count();
-    climb.tiers.push_back(climb.failure() ? Tier{"build", TierState::not_checked, "An earlier tier failed."}
-                                          : try_build(*edit, is_static));
+    climb.tiers.push_back(climb.failure()
+                              ? Tier{"build", TierState::not_checked, "An earlier tier failed."}
+                              : try_build(*edit, is_static));
     for (const char* name : {"reproduce", "regress", "behaviour", "re-attack"})
       climb.tiers.push_back({name, TierState::not_checked, "No input was run."});
     return climb;
@@ -106,11 +111,12 @@ void verify(const Task& task) {
 }  // namespace
 
 Step verify_step() {
-  Step step{.name = "verify",
-            .description = "Judges each diff: scope, build, reproduce, regress, behaviour, re-attack.",
-            .consumes = Ladder::inputs(),
-            .produces = {"patch-result/1", "checked-diff/1"},
-            .run = verify};
+  Step step{
+      .name = "verify",
+      .description = "Judges each diff: scope, build, reproduce, regress, behaviour, re-attack.",
+      .consumes = Ladder::inputs(),
+      .produces = {"patch-result/1", "checked-diff/1"},
+      .run = verify};
   step.consumes.insert(step.consumes.end(),
                        {each("patch/1", kBatch), all("build/1").optional(), all("target/1"),
                         all("attack-input/1").optional(), all("patch-review/1").optional()});

@@ -42,7 +42,8 @@ class Rewriter {
   Changes rewrite() {
     std::vector<CXCursor> functions;
     walk(ast_.root(), [&](CXCursor cursor) {
-      if (!is_function(cursor)) return !clang_Location_isInSystemHeader(clang_getCursorLocation(cursor));
+      if (!is_function(cursor))
+        return !clang_Location_isInSystemHeader(clang_getCursorLocation(cursor));
       if (clang_isCursorDefinition(cursor) && role_of(cursor) == FileRole::harness)
         functions.push_back(cursor);
       return false;
@@ -74,13 +75,15 @@ class Rewriter {
     }
     if (paths_[file].empty()) return FileRole::other;
     // Whatever else it includes, such as a generated header, declares the library.
-    return build_.role_of(paths_[file]) == FileRole::harness ? FileRole::harness : FileRole::library;
+    return build_.role_of(paths_[file]) == FileRole::harness ? FileRole::harness
+                                                             : FileRole::library;
   }
 
   void surround(CXCursor cursor, const std::string& before, const std::string& after) {
     const Position start = start_of(cursor);
     const Position end = end_of(cursor);
-    if (start.file != end.file || start.offset >= end.offset || !paths_.contains(start.file)) return;
+    if (start.file != end.file || start.offset >= end.offset || !paths_.contains(start.file))
+      return;
     insertions_[start.file][start.offset] += before;
     insertions_[start.file][end.offset].insert(0, after);
   }
@@ -90,7 +93,8 @@ class Rewriter {
     const Position start = start_of(call);
     const Position end = end_of(call);
     if (start.file != end.file || start.offset >= end.offset) return false;
-    const std::string_view text = ast_.text(start.file).substr(start.offset, end.offset - start.offset);
+    const std::string_view text =
+        ast_.text(start.file).substr(start.offset, end.offset - start.offset);
     return text.ends_with(')') && !text.starts_with("operator") &&
            (contains(text, spelling(call) + "(") || contains(text, spelling(call) + " ("));
   }

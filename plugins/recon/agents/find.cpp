@@ -87,10 +87,9 @@ std::vector<AgentArea> candidates(const Task& task, const KnownCrashes& known) {
       const int64_t line = integer_at(finding, "line");
       const std::string place = fmt::format("{}:{}", file, line);
       if (file.empty() || known.has_site(file, line) || !places.insert(place).second) continue;
-      const std::string text =
-          fmt::format("{} at {}\n{}\n{}\n{}", text_at(finding, "category"), place,
-                      text_at(finding, "title"), text_at(finding, "description"),
-                      text_at(finding, "exploit_scenario"));
+      const std::string text = fmt::format(
+          "{} at {}\n{}\n{}\n{}", text_at(finding, "category"), place, text_at(finding, "title"),
+          text_at(finding, "description"), text_at(finding, "exploit_scenario"));
       ranked.emplace(number_at(finding, "confidence"),
                      AgentArea{place, fence("suspect", head(text, kCandidateBytes)), {}});
     }
@@ -115,7 +114,8 @@ void find(const Task& task) {
   const auto on_crash = [&](const std::string& harness, const std::string& input,
                             const CrashReport& crash) -> std::string {
     if (!is_library_fault(crash)) return "That is no fault in the library, and does not count.";
-    if (!known.add(crash)) return "That bug is already known. So far there are:\n" + known.in_words();
+    if (!known.add(crash))
+      return "That bug is already known. So far there are:\n" + known.in_words();
     task.emit("pov/1", input, {{"harness", harness}, {"finder", "model"}});
     return "That bug is new, and the input is kept.";
   };
@@ -132,15 +132,14 @@ void find(const Task& task) {
 }  // namespace
 
 Step find_step() {
-  return agent_step(
-      {"find"},
-      {.name = "find",
-       .description = "Models try to turn candidates into crashing inputs.",
-       .consumes = AgentSource::inputs({all("build/1"), all("finding/1").optional(),
-                                        all("focus/1").optional(), all("crash-list/1").optional(),
-                                        earlier("pov/1").optional()}),
-       .produces = {"pov/1"},
-       .run = find});
+  return agent_step({"find"},
+                    {.name = "find",
+                     .description = "Models try to turn candidates into crashing inputs.",
+                     .consumes = AgentSource::inputs(
+                         {all("build/1"), all("finding/1").optional(), all("focus/1").optional(),
+                          all("crash-list/1").optional(), earlier("pov/1").optional()}),
+                     .produces = {"pov/1"},
+                     .run = find});
 }
 
 }  // namespace crs

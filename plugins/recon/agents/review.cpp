@@ -41,13 +41,14 @@ json::array findings_of(const AgentSource& source, const json::value& answer) {
 }
 
 void review_area(const Task& task, const AgentSource& source, const AgentArea& area) {
-  const auto answer = run_agent(task, {.name = "review",
-                                       .subject = "the source of " + area.name,
-                                       .request = threat_model_in_words(task) + "Your area:\n" + area.text,
-                                       .scope = source.digest(),
-                                       .tools = source.tools(),
-                                       .answer_schema = kAnswer,
-                                       .check = std::bind_front(findings_of, source)});
+  const auto answer =
+      run_agent(task, {.name = "review",
+                       .subject = "the source of " + area.name,
+                       .request = threat_model_in_words(task) + "Your area:\n" + area.text,
+                       .scope = source.digest(),
+                       .tools = source.tools(),
+                       .answer_schema = kAnswer,
+                       .check = std::bind_front(findings_of, source)});
   if (!answer) return;
   task.emit("review-finding/1", pretty_json({{"focus_areas", json_array({area.name})},
                                              {"findings", findings_of(source, *answer)}}));

@@ -136,15 +136,15 @@ void model_threats(const Task& task) {
   std::vector<Tool> tools = source.tools();
   const std::string files = tools.front().run(json::object());
   if (flag_at(options_of(task), "interview")) tools.push_back(interview.tool());
-  const auto answer = run_agent(
-      task, {.name = "threat-model",
-             .subject = "the threat model",
-             .request = "The project's files:\n" + fence("files", head(files, 8 << 10)) +
-                        entry_points_in_words(task),
-             .scope = source.digest(),
-             .tools = tools,
-             .answer_schema = kAnswer,
-             .check = std::bind_front(notes_of, source)});
+  const auto answer =
+      run_agent(task, {.name = "threat-model",
+                       .subject = "the threat model",
+                       .request = "The project's files:\n" + fence("files", head(files, 8 << 10)) +
+                                  entry_points_in_words(task),
+                       .scope = source.digest(),
+                       .tools = tools,
+                       .answer_schema = kAnswer,
+                       .check = std::bind_front(notes_of, source)});
   if (!answer) return;
   json::object notes = notes_of(source, *answer);
   const bool owner_spoke = interview.was_answered();

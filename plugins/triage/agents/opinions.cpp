@@ -30,9 +30,9 @@ std::vector<Bug> bugs_to_examine(const Task& task, const std::string& agent,
 }
 
 void give_opinion(const Task& task, const Bug& bug, const char* kind, json::value opinion) {
-  task.emit("triage-opinion/1", pretty_json({{"finding", bug.id},
-                                             {"reviewer", model_name(task)},
-                                             {kind, std::move(opinion)}}));
+  task.emit("triage-opinion/1",
+            pretty_json(
+                {{"finding", bug.id}, {"reviewer", model_name(task)}, {kind, std::move(opinion)}}));
 }
 
 }  // namespace crs

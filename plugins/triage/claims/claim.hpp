@@ -20,7 +20,7 @@ struct Claim {
   std::string function;
   std::string category;
   int cwe = 0;
-  std::string severity;  ///< HIGH, MEDIUM, LOW or empty.
+  std::string severity;              ///< HIGH, MEDIUM, LOW or empty.
   std::optional<double> confidence;  ///< From 0 to 1.
   std::string description;
   std::string scenario;

@@ -86,9 +86,9 @@ std::optional<double> confidence_of(const std::string& text) {
 
 std::optional<std::string> from_base64(const std::string& text) {
   std::string bytes(text.size(), '\0');
-  const int size =
-      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                      reinterpret_cast<const unsigned char*>(text.data()), static_cast<int>(text.size()));
+  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                                   reinterpret_cast<const unsigned char*>(text.data()),
+                                   static_cast<int>(text.size()));
   if (size < 3) return std::nullopt;
   bytes.resize(size - text.ends_with("=") - text.ends_with("=="));
   return bytes;
@@ -99,8 +99,8 @@ void read_place(const Fields& fields, Claim& claim) {
                                    "locationpath", "locationsfile", "locationscaretfile",
                                    "affectedfile", "location", "fileline", "where"}));
   const std::string line =
-      fields.text({"line", "linenumber", "locationline", "lineno", "startline", "linestart", "lines",
-                   "locationstartline", "locationsline", "locationscaretline"});
+      fields.text({"line", "linenumber", "locationline", "lineno", "startline", "linestart",
+                   "lines", "locationstartline", "locationsline", "locationscaretline"});
   if (!line.empty()) claim.line = line_in(line);
   claim.function = fields.text({"function", "functionname", "locationfunction", "procedure"});
 }
@@ -198,9 +198,9 @@ Claim claim_of(const json::value& record) {
   const Fields fields(record);
   Claim claim;
   read_place(fields, claim);
-  claim.category = fields.text({"category", "type", "cwe", "ruleid", "crashtype",
-                                "vulnerabilityclass", "checkid", "rule", "option", "bugtype",
-                                "crashcrashtype", "signaturecrashtype"});
+  claim.category =
+      fields.text({"category", "type", "cwe", "ruleid", "crashtype", "vulnerabilityclass",
+                   "checkid", "rule", "option", "bugtype", "crashcrashtype", "signaturecrashtype"});
   const std::string cwe = fields.text({"cwe", "cweid", "metadatacwe", "extrametadatacwe"});
   claim.cwe = cwe.empty() ? cwe_in(claim.category) : line_in(replace_all(cwe, "-", " "));
   claim.severity = severity_of(
@@ -208,16 +208,17 @@ Claim claim_of(const json::value& record) {
   claim.confidence =
       confidence_of(fields.text({"scannerconfidence", "confidence", "score", "certainty"}));
   read_prose(fields, claim);
-  add_quoted_crash(claim, fields.text({"crashcrashoutput", "crashoutput", "sanitizeroutput",
-                                       "stacktrace", "description", "details", "report", "body",
-                                       "evidence"}));
+  add_quoted_crash(claim,
+                   fields.text({"crashcrashoutput", "crashoutput", "sanitizeroutput", "stacktrace",
+                                "description", "details", "report", "body", "evidence"}));
   read_run(fields, claim);
   return claim;
 }
 
 Claims claims_in_json(const json::value& document) {
   if (member(document, "runs").is_array()) return claims_in_sarif(document);
-  const json::value* list = document.is_object() ? list_of_findings(document.get_object()) : &document;
+  const json::value* list =
+      document.is_object() ? list_of_findings(document.get_object()) : &document;
   if (!list || !list->is_array()) return {claim_of(document)};
   Claims claims;
   claims.reserve(list->get_array().size());

@@ -15,15 +15,46 @@ re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()
 
 /// Whether a label or a heading names a part of a finding, rather than a finding.
 bool is_field(const std::string& name) {
-  static const std::set<std::string> names = {
-      "file",        "path",         "filename",       "filepath",        "affectedfile",
-      "location",    "fileline",     "where",          "line",            "lines",
-      "linenumber",  "function",     "category",       "type",            "cwe",
-      "rule",        "ruleid",       "severity",       "priority",        "risk",
-      "level",       "confidence",   "title",          "description",     "details",
-      "evidence",    "impact",       "poc",            "exploitscenario", "attackscenario",
-      "reproduction", "proofofconcept", "stepstoreproduce", "stacktrace",  "preconditions",
-      "fix",         "remediation",  "recommendation", "mitigation",      "vulnerabilityclass"};
+  static const std::set<std::string> names = {"file",
+                                              "path",
+                                              "filename",
+                                              "filepath",
+                                              "affectedfile",
+                                              "location",
+                                              "fileline",
+                                              "where",
+                                              "line",
+                                              "lines",
+                                              "linenumber",
+                                              "function",
+                                              "category",
+                                              "type",
+                                              "cwe",
+                                              "rule",
+                                              "ruleid",
+                                              "severity",
+                                              "priority",
+                                              "risk",
+                                              "level",
+                                              "confidence",
+                                              "title",
+                                              "description",
+                                              "details",
+                                              "evidence",
+                                              "impact",
+                                              "poc",
+                                              "exploitscenario",
+                                              "attackscenario",
+                                              "reproduction",
+                                              "proofofconcept",
+                                              "stepstoreproduce",
+                                              "stacktrace",
+                                              "preconditions",
+                                              "fix",
+                                              "remediation",
+                                              "recommendation",
+                                              "mitigation",
+                                              "vulnerabilityclass"};
   return names.contains(name);
 }
 
@@ -55,8 +86,8 @@ std::vector<std::string> cells_of(std::string_view row) {
 }
 
 bool has_place(const json::object& fields) {
-  for (const char* name : {"file", "path", "filename", "filepath", "affectedfile", "location",
-                           "fileline", "where"})
+  for (const char* name :
+       {"file", "path", "filename", "filepath", "affectedfile", "location", "fileline", "where"})
     if (fields.contains(name)) return true;
   return false;
 }

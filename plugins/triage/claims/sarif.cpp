@@ -24,8 +24,10 @@ std::string path_of_uri(std::string_view uri) {
     const char* digits = uri.data() + i + 1;
     if (byte == '%' && i + 2 < uri.size()) {
       const bool is_escape = std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-      if (is_escape) i += 2;
-      else byte = '%';
+      if (is_escape)
+        i += 2;
+      else
+        byte = '%';
     }
     path += static_cast<char>(byte);
   }
@@ -86,7 +88,8 @@ class Run {
     const std::string level =
         text_at(result, "level", text_at(member(rule, "defaultConfiguration"), "level", "warning"));
     claim.severity = severity_of(text_at(member(rule, "properties"), "security-severity", level));
-    claim.recommendation = text_at(member(item(array_at(result, "fixes"), 0), "description"), "text");
+    claim.recommendation =
+        text_at(member(item(array_at(result, "fixes"), 0), "description"), "text");
     claim.dismissal = dismissal_of(result);
     locate(item(array_at(result, "locations"), 0), claim);
     return claim;
@@ -94,11 +97,13 @@ class Run {
 
  private:
   void add_rules(const json::value& component) {
-    for (const json::value& rule : array_at(component, "rules")) rules_[text_at(rule, "id")] = &rule;
+    for (const json::value& rule : array_at(component, "rules"))
+      rules_[text_at(rule, "id")] = &rule;
   }
 
   const json::value& rule_of(const json::value& result) const {
-    const auto named = rules_.find(text_at(result, "ruleId", text_at(member(result, "rule"), "id")));
+    const auto named =
+        rules_.find(text_at(result, "ruleId", text_at(member(result, "rule"), "id")));
     if (named != rules_.end()) return *named->second;
     return item(array_at(member(member(run_, "tool"), "driver"), "rules"),
                 integer_at(result, "ruleIndex", -1));
@@ -127,7 +132,8 @@ Claims claims_in_sarif(const json::value& document) {
   Claims claims;
   for (const json::value& run : array_at(document, "runs")) {
     const Run reader(run);
-    for (const json::value& result : array_at(run, "results")) claims.push_back(reader.claim(result));
+    for (const json::value& result : array_at(run, "results"))
+      claims.push_back(reader.claim(result));
   }
   return claims;
 }

@@ -49,7 +49,9 @@ class Oracle {
     return result;
   }
 
-  bool matches_alone(std::string_view input) { return signature(replayer_.run(input)) == expected_; }
+  bool matches_alone(std::string_view input) {
+    return signature(replayer_.run(input)) == expected_;
+  }
 
  private:
   static ReplayOptions quick_options(const Build& build, const Crash& crash) {
@@ -122,9 +124,10 @@ json::object grade(const Confirmation& confirmation) {
   json::object criteria;
   for (size_t i = 0; i < met.size(); ++i) criteria[fmt::format("criterion_{}", i + 1)] = met[i];
   const std::string evidence =
-      runs == 0 ? "It crashed when replayed, but the run was stopped before fresh processes were tried"
-                : fmt::format("It crashed in {} of {} fresh sandboxes, {} times with the same fault",
-                              crashed, runs, same);
+      runs == 0
+          ? "It crashed when replayed, but the run was stopped before fresh processes were tried"
+          : fmt::format("It crashed in {} of {} fresh sandboxes, {} times with the same fault",
+                        crashed, runs, same);
   // An empty input is a fair one, so the first criterion is scored but not required.
   return {{"passed", met[1] && met[2] && met[3] && met[4]},
           {"score", static_cast<double>(std::ranges::count(met, true)) / met.size()},

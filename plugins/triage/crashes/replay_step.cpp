@@ -27,7 +27,9 @@ bool passes(const Replay& replay) {
 }
 
 /// An input may be clean on one harness, slow on a second and a real crash on a third.
-int weight(const Replay& replay) { return passes(replay) ? 3 : replay.crashed() ? 2 : replay.clean(); }
+int weight(const Replay& replay) {
+  return passes(replay) ? 3 : replay.crashed() ? 2 : replay.clean();
+}
 
 /// libFuzzer, AFL++ and honggfuzz each name the inputs that they saw crash.
 bool was_seen_to_crash(const Artifact& input) {
@@ -61,8 +63,9 @@ class Batch {
     }
     // Screening sees no leak, and a flaky crash needs more than one chance.
     for (int64_t i = 0; i < integer_at(options_of(task_), "attempts"); ++i) {
-      try_harnesses([](Replayer& replayer, const Inputs& inputs) { return replayer.run_all(inputs); },
-                    [&](const Trial& trial, const std::string&) { return is_clean(trial); });
+      try_harnesses(
+          [](Replayer& replayer, const Inputs& inputs) { return replayer.run_all(inputs); },
+          [&](const Trial& trial, const std::string&) { return is_clean(trial); });
     }
     size_t fresh = 0;
     try_harnesses(run_fresh, [&](const Trial& trial, const std::string&) {
@@ -97,7 +100,8 @@ class Batch {
       Replayer replayer(build_, harness.name, replay_options(build_, harness.name));
       std::vector<Replay> results = run(replayer, inputs);
       for (size_t i = 0; i < chosen.size(); ++i) {
-        if (!chosen[i]->harness.empty() && weight(results[i]) <= weight(chosen[i]->replay)) continue;
+        if (!chosen[i]->harness.empty() && weight(results[i]) <= weight(chosen[i]->replay))
+          continue;
         chosen[i]->harness = harness.name;
         chosen[i]->replay = std::move(results[i]);
         chosen[i]->replay.output = tail(chosen[i]->replay.output, 2000);

@@ -27,7 +27,8 @@ std::pair<std::string, std::string> fate_of(const EarlierBug& bug, const json::v
   const std::string outcome = text_at(verdict, "outcome");
   if (outcome == "clean") return {"fixed", "Its input now runs cleanly."};
   if (outcome == "crashed")
-    return {"open", "Its input still crashes: " + describe(crash_from_json(member(verdict, "crash")))};
+    return {"open",
+            "Its input still crashes: " + describe(crash_from_json(member(verdict, "crash")))};
   if (bug.input) return {"not_checked", "Its input could not be replayed."};
   if (bug.was_reproduced)
     return {"not_checked", "The baseline has no input for it; give the whole results folder."};
@@ -39,8 +40,9 @@ std::pair<std::string, std::string> fate_of(const EarlierBug& bug, const json::v
 
 std::vector<EarlierBug> read_baseline(const Artifact& baseline) {
   const std::string name = "the baseline " + baseline.label("source");
-  const auto text = baseline.is_folder() ? read_inside(baseline.path(), "TRIAGE.json", size_t{1} << 30)
-                                         : std::string(baseline.read());
+  const auto text = baseline.is_folder()
+                        ? read_inside(baseline.path(), "TRIAGE.json", size_t{1} << 30)
+                        : std::string(baseline.read());
   const json::value triage = parse_json(text.value_or("{}"), name);
   if (!member(triage, "findings").is_array())
     throw Error(name + " has no findings; give an earlier results folder or its TRIAGE.json");
@@ -73,8 +75,11 @@ json::object compare_with_baseline(Cases& cases, const std::vector<EarlierBug>& 
     (*one.record)["baseline"] = "new";
     has_claims |= !one.is_reproduced;
   }
-  json::object result = {{"new", 0}, {"known", 0}, {"fixed", json::array()},
-                         {"open", json::array()}, {"not_checked", json::array()}};
+  json::object result = {{"new", 0},
+                         {"known", 0},
+                         {"fixed", json::array()},
+                         {"open", json::array()},
+                         {"not_checked", json::array()}};
   std::set<const Case*> known;
   for (const EarlierBug& bug : earlier) {
     const json::value verdict = replays.contains(bug.identity) ? replays.at(bug.identity) : nullptr;

@@ -93,8 +93,8 @@ const Entry* entry_named(std::string_view name) {
 
 std::string_view family_name(Family family) {
   static constexpr std::array<std::string_view, 12> names = {
-      "other", "bounds", "lifetime", "null", "uninitialised", "arithmetic", "leak", "race",
-      "assertion", "recursion", "exhaustion", "injection"};
+      "other", "bounds", "lifetime",  "null",      "uninitialised", "arithmetic",
+      "leak",  "race",   "assertion", "recursion", "exhaustion",    "injection"};
   return names.at(static_cast<size_t>(family));
 }
 

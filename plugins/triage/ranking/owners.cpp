@@ -56,7 +56,8 @@ std::string nearest_owners(const fs::path& root, const std::string& file) {
 Owners declared_owners(const fs::path& root, const std::vector<std::string>& files) {
   for (const char* name :
        {".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"})
-    if (const auto text = read_inside(root, name, max_owners_bytes)) return code_owners(*text, files);
+    if (const auto text = read_inside(root, name, max_owners_bytes))
+      return code_owners(*text, files);
   Owners owners = code_owners(read_inside(root, "OWNERS", max_owners_bytes).value_or(""), files);
   for (const std::string& file : files)
     if (std::string people = nearest_owners(root, file); !people.empty()) owners[file] = people;
@@ -87,7 +88,8 @@ void assign_owners(const Task& task, const Sources& sources, Cases& cases) {
   std::vector<std::string> files(distinct.begin(), distinct.end());
   const Owners declared = declared_owners(sources.root(), files);
   std::erase_if(files, [&](const std::string& file) { return declared.contains(file); });
-  const Owners authors = files.empty() || task.should_stop() ? Owners() : usual_authors(task, files);
+  const Owners authors =
+      files.empty() || task.should_stop() ? Owners() : usual_authors(task, files);
 
   for (Case& one : cases) {
     const auto set = [&](const std::string& owner, const char* source) {

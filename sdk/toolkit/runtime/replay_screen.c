@@ -84,13 +84,19 @@ static const char* kind_of_access(uintptr_t address, size_t size) {
   if (*shadow == 0 && size > (size_t)1 << scale) ++shadow;
   if (*shadow > 0 && *shadow < 128) ++shadow;
   switch (*shadow) {
-    case 0xfa: return "heap-buffer-overflow";
-    case 0xfd: return "heap-use-after-free";
-    case 0xf1: return "stack-buffer-underflow";
+    case 0xfa:
+      return "heap-buffer-overflow";
+    case 0xfd:
+      return "heap-use-after-free";
+    case 0xf1:
+      return "stack-buffer-underflow";
     case 0xf2:
-    case 0xf3: return "stack-buffer-overflow";
-    case 0xf9: return "global-buffer-overflow";
-    default: _exit(1);
+    case 0xf3:
+      return "stack-buffer-overflow";
+    case 0xf9:
+      return "global-buffer-overflow";
+    default:
+      _exit(1);
   }
 }
 
@@ -203,6 +209,8 @@ void screen(const char* inputs, size_t bytes, int report) {
 
 /* Elsewhere nothing is screened, and each input gets a fork. */
 void prepare_screening(void) {}
-void screen(const char* inputs, size_t bytes, int report) { (void)inputs, (void)bytes, (void)report; }
+void screen(const char* inputs, size_t bytes, int report) {
+  (void)inputs, (void)bytes, (void)report;
+}
 
 #endif

@@ -212,7 +212,8 @@ static uint32_t watch(pid_t child, const sigset_t* child_ended) {
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-/* AddressSanitizer's fork handlers walk its whole table of stacks, to guard against other threads. */
+/* AddressSanitizer's fork handlers walk its whole table of stacks, to guard against other threads.
+ */
 static pid_t fork_cheaply(void) {
   return __asan_init && _Fork && __libc_single_threaded ? _Fork() : fork();
 }

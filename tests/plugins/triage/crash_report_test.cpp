@@ -36,7 +36,8 @@ int main(int argc, char** argv) {
 
 std::string stack_of(const std::vector<int>& lines) {
   std::string text;
-  for (const int line : lines) text += fmt::format("    #0 0x1 in f{} /src/a.c:{}:1\n", line / 10, line);
+  for (const int line : lines)
+    text += fmt::format("    #0 0x1 in f{} /src/a.c:{}:1\n", line / 10, line);
   return text;
 }
 
@@ -56,10 +57,12 @@ TEST_CASE("real reports of clang and gcc are read alike") {
   const test::Workspace work;
   work.write("my faults.c", faults);
   SKIP_UNLESS(work.shell(compiler + " -g -w -fsanitize=address,signed-integer-overflow "
-                                    "\"$PWD/my faults.c\" -o faults").status == 0,
+                                    "\"$PWD/my faults.c\" -o faults")
+                      .status == 0,
               compiler + " or its sanitizers are not installed");
   const auto report = [&](const std::string& fault, const char* kind, int line) {
-    const std::string log = work.shell("ASAN_OPTIONS=handle_abort=1:color=always ./faults " + fault).err;
+    const std::string log =
+        work.shell("ASAN_OPTIONS=handle_abort=1:color=always ./faults " + fault).err;
     INFO(compiler << "\n" << log);
     const CrashReport parsed = parse_crash_reports(log).at(0);
     CHECK(parsed.kind == kind);
@@ -88,13 +91,15 @@ TEST_CASE("real reports of clang and gcc are read alike") {
 
 TEST_CASE("templates, lambdas, operators and paths with spaces parse") {
   const auto [function, file, name] = GENERATE(table<std::string, std::string, std::string>(
-      {{"void ns::Box<std::pair<int, char> >::put<2>(int (*)(int)) const", "/my src/a (1).cpp", "ns::Box::put"},
+      {{"void ns::Box<std::pair<int, char> >::put<2>(int (*)(int)) const", "/my src/a (1).cpp",
+        "ns::Box::put"},
        {"main::$_0::operator()(int) const", "src/my file.cpp", "main::$_0::operator()"},
        {"Stream::operator<<(char const*)", "a.cpp", "Stream::operator<<"},
        {"Path::operator/(Path const&) &&", "../a.cpp", "Path::operator/"},
        {"(anonymous namespace)::Reader::operator bool() const", "/a.cpp", "Reader::operator bool"},
        {"plain", "my src/a.c", "plain"}}));
-  const std::string line = fmt::format("2024-01-01T00:00:00Z     #0 0x4f in {} {}:12:3\r\n", function, file);
+  const std::string line =
+      fmt::format("2024-01-01T00:00:00Z     #0 0x4f in {} {}:12:3\r\n", function, file);
   const Frame frame = parse_crash_reports(headline + std::string("FPE\n") + line).at(0).stack.at(0);
   CHECK(frame.function == function);
   CHECK(frame.file == file);

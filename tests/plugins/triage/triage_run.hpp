@@ -26,7 +26,9 @@ class TriageRun {
 
   /// The one record whose source ends so.
   const json::value& input(const std::string& ending) const {
-    const auto ends_so = [&](const json::value& one) { return text_at(one, "source").ends_with(ending); };
+    const auto ends_so = [&](const json::value& one) {
+      return text_at(one, "source").ends_with(ending);
+    };
     INFO("source: " << ending);
     REQUIRE(std::ranges::count_if(findings(), ends_so) == 1);
     return *std::ranges::find_if(findings(), ends_so);

@@ -50,13 +50,14 @@ std::string diff_of_edits(const AgentSource& source, const json::array& edits) {
 
 Tool check_patch_tool(const AgentSource& source,
                       std::function<std::string(const std::string& diff)> judge) {
-  return {"check_patch", "Applies edits to the original source, and checks the resulting patch.",
-          fmt::format(R"({{"type": "object", "required": ["edits"], "properties": {{"edits": {}}}}})",
-                      edits_schema()),
-          [source, judge = std::move(judge)](const json::value& call) {
-            return judge(diff_of_edits(source, array_at(call, "edits")));
-          },
-          true};
+  return {
+      "check_patch", "Applies edits to the original source, and checks the resulting patch.",
+      fmt::format(R"({{"type": "object", "required": ["edits"], "properties": {{"edits": {}}}}})",
+                  edits_schema()),
+      [source, judge = std::move(judge)](const json::value& call) {
+        return judge(diff_of_edits(source, array_at(call, "edits")));
+      },
+      true};
 }
 
 }  // namespace crs

@@ -29,8 +29,8 @@ class Conversation {
     json::array tools;
     for (const Tool& tool : agent.tools)
       tools.push_back(describe(tool.name, tool.description, tool.schema));
-    tools.push_back(describe(kAnswer, "Gives your final answer and ends the work.",
-                             agent.answer_schema));
+    tools.push_back(
+        describe(kAnswer, "Gives your final answer and ends the work.", agent.answer_schema));
     request_ = {{"scope", agent.scope},
                 {"system", system_prompt(task, agent.name)},
                 {"tools", std::move(tools)},
@@ -145,7 +145,8 @@ class Conversation {
     if (tool == agent_.tools.end()) throw Error("There is no tool of that name.");
     validate(tool->schema, arguments);
     if (is_replay && !tool->has_effects) return {};
-    task_.debug(fmt::format("{} calls {} {}", agent_.name, name, head(compact_json(arguments), 200)));
+    task_.debug(
+        fmt::format("{} calls {} {}", agent_.name, name, head(compact_json(arguments), 200)));
     return tool->run(arguments);
   }
 
@@ -157,8 +158,8 @@ class Conversation {
     } catch (const Error& error) {
       if (was_mended_) fail("the answer was wrong twice: " + head(error.what(), 400));
       was_mended_ = true;
-      throw Error(fmt::format("{}\nThe answer was not taken. You may send it once more.",
-                              error.what()));
+      throw Error(
+          fmt::format("{}\nThe answer was not taken. You may send it once more.", error.what()));
     }
   }
 

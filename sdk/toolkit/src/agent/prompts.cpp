@@ -15,9 +15,10 @@ fs::path prompt_path(const Task& task, const std::string& name) {
   const fs::path folder = task.option("prompts");
   if (!folder.empty()) {
     if (!fs::is_directory(folder))
-      throw Error(fmt::format("the option prompts names {}, which is no folder; start from a copy "
-                              "of {}",
-                              folder.string(), (task.data() / "prompts").string()));
+      throw Error(
+          fmt::format("the option prompts names {}, which is no folder; start from a copy "
+                      "of {}",
+                      folder.string(), (task.data() / "prompts").string()));
     for (const auto& entry : fs::directory_iterator(folder))
       if (lower(entry.path().filename().string()) == name) return entry.path();
   }

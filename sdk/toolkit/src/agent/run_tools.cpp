@@ -39,7 +39,8 @@ std::string input_of(const json::array& parts) {
   for (const json::value& part : parts) {
     const std::string piece = text_at(part, "text") + from_hex(text_at(part, "hex"));
     const double repeat = piece.empty() ? 0 : number_at(part, "repeat", 1);
-    if (repeat * static_cast<double>(piece.size()) > static_cast<double>(kInputBytes - input.size()))
+    if (repeat * static_cast<double>(piece.size()) >
+        static_cast<double>(kInputBytes - input.size()))
       throw Error("An input may have at most 1 MiB.");
     for (auto left = static_cast<size_t>(repeat); left > 0; --left) input += piece;
   }

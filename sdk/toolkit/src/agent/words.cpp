@@ -55,9 +55,10 @@ std::string harnesses_in_words(const Build& build) {
     names.push_back(harness.name + " " + build.target_path(harness.source).value_or("(generated)"));
     // Agents can read the project's own harnesses for themselves.
     if (names.size() <= kShownHarnesses || harness.is_generated)
-      sources += fence("harness", fmt::format("// {}\n{}", harness.name,
-                                              head(build.read(harness.source).value_or(""),
-                                                   kShownHarnessBytes)));
+      sources +=
+          fence("harness",
+                fmt::format("// {}\n{}", harness.name,
+                            head(build.read(harness.source).value_or(""), kShownHarnessBytes)));
   }
   return "The harnesses:\n" + fence("names and files", join(names, "\n")) + sources;
 }

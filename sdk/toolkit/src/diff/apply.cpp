@@ -75,9 +75,10 @@ std::string apply_hunks(const FileDiff& diff, std::string_view before) {
     const long stated = hunk.old_start - (wanted.empty() ? 0 : 1);
     const std::optional<long> at = locate(file, wanted, done, stated + drift);
     if (!at)
-      throw Error(fmt::format("the hunk for line {} of {} does not apply: the file lacks the lines "
-                              "it expects; make the diff against this version of the target",
-                              hunk.old_start, diff.path));
+      throw Error(
+          fmt::format("the hunk for line {} of {} does not apply: the file lacks the lines "
+                      "it expects; make the diff against this version of the target",
+                      hunk.old_start, diff.path));
     drift = *at - stated;
     copy_until(*at);
     append_hunk(text, hunk, file, *at);
@@ -107,9 +108,10 @@ std::map<std::string, std::string> apply_diff(const std::vector<FileDiff>& diff,
     if (!changed.contains(file.path)) {
       const std::optional<std::string> text = read(file.path);
       if (!text)
-        throw Error(fmt::format("the diff edits {}, which is not a regular file of the target; "
-                                "paths must be relative to the target's folder, after a/ and b/",
-                                file.path));
+        throw Error(
+            fmt::format("the diff edits {}, which is not a regular file of the target; "
+                        "paths must be relative to the target's folder, after a/ and b/",
+                        file.path));
       changed[file.path] = originals[file.path] = *text;
     }
     changed[file.path] = apply_hunks(file, changed[file.path]);

@@ -84,7 +84,8 @@ std::vector<LineChange> changed_lines(std::string_view before, std::string_view 
   const long same_start = std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
   a = a.subspan(same_start);
   b = b.subspan(same_start);
-  const long same_end = std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin();
+  const long same_end =
+      std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin();
   std::vector<LineChange> changes =
       edit_script(a.first(a.size() - same_end), b.first(b.size() - same_end));
   for (LineChange& change : changes) {

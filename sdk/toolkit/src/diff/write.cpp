@@ -45,7 +45,8 @@ int new_end(const LineChange& change) { return change.new_first + change.new_cou
 std::string hunk_text(std::span<const LineChange> changes, const Lines& before,
                       const Lines& after) {
   const int lead = std::min(kContext, changes.front().old_first - 1);
-  const int trail = std::min(kContext, static_cast<int>(before.size()) + 1 - old_end(changes.back()));
+  const int trail =
+      std::min(kContext, static_cast<int>(before.size()) + 1 - old_end(changes.back()));
   const int old_first = changes.front().old_first - lead;
   const int new_first = changes.front().new_first - lead;
   std::string text =

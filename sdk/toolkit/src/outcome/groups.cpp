@@ -8,10 +8,10 @@ namespace crs {
 namespace {
 
 /// Members that describe one fault, and would be false of another.
-constexpr const char* kOfOneFault[] = {"minimised", "identity",     "crash",     "sanitizer_output",
-                                       "cwe",       "reasoning",    "grade",     "function",
-                                       "impact",    "reproduction", "baseline",  "merged",
-                                       "inputs",    "entry_point",  "first_links"};
+constexpr const char* kOfOneFault[] = {
+    "minimised", "identity", "crash",    "sanitizer_output", "cwe",
+    "reasoning", "grade",    "function", "impact",           "reproduction",
+    "baseline",  "merged",   "inputs",   "entry_point",      "first_links"};
 
 }  // namespace
 

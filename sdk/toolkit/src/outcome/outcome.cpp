@@ -174,7 +174,7 @@ Conclusion conclude(const json::value& triage, std::vector<JudgedPatch> patches)
     return std::pair(source ? compact_json(*source) : "", patch.patch);
   };
   std::sort(patches.begin(), patches.end(),
-                   [&](const auto& a, const auto& b) { return key(a) < key(b); });
+            [&](const auto& a, const auto& b) { return key(a) < key(b); });
 
   Concluder concluder(triage, patches);
   Conclusion conclusion{concluder.regroup(), {}, std::move(patches)};

@@ -62,9 +62,9 @@ void take_place(std::string_view text, Frame& frame) {
 
 bool is_runtime_function(std::string_view name) {
   static constexpr std::array<std::string_view, 18> prefixes = {
-      "__asan",        "__msan",          "__tsan",        "__lsan",   "__ubsan",  "__sanitizer",
-      "__interceptor", "___interceptor",  "__libc_",       "__GI_",    "__assert", "__cxa_",
-      "__pthread_",    "operator new",    "operator delete", "fuzzer::", "std::",    "__gnu_cxx::"};
+      "__asan",        "__msan",         "__tsan",          "__lsan",   "__ubsan",  "__sanitizer",
+      "__interceptor", "___interceptor", "__libc_",         "__GI_",    "__assert", "__cxa_",
+      "__pthread_",    "operator new",   "operator delete", "fuzzer::", "std::",    "__gnu_cxx::"};
   return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
 }
 

@@ -48,11 +48,13 @@ void not_examined(const Task& task, const std::string& agent, const std::string&
 /// `what` names in the plural, as not examined.
 template <class T>
 void limit_subjects(const Task& task, const std::string& agent, const std::string& option,
-                const std::string& what, std::vector<T>& list) {
+                    const std::string& what, std::vector<T>& list) {
   const int64_t limit = integer_at(options_of(task), option);
   if (std::ssize(list) <= limit) return;
-  not_examined(task, agent, "the last " + std::to_string(std::ssize(list) - limit) + " of " +
-               std::to_string(list.size()) + " " + what, "raise the option " + option + " to include them");
+  not_examined(task, agent,
+               "the last " + std::to_string(std::ssize(list) - limit) + " of " +
+                   std::to_string(list.size()) + " " + what,
+               "raise the option " + option + " to include them");
   list.erase(list.begin() + limit, list.end());
 }
 
