@@ -81,6 +81,10 @@ class Search {
       task_.warn(problem_);
       schedule.drop(*index);
     }
+    if (!turns_.empty() &&
+        std::ranges::count(subjects_, 0U, &Subject::edges) == std::ssize(subjects_))
+      task_.warn(
+          "the search ran no input, so it examined nothing. Give it more --time or idle cores.");
     emit_results();
   }
 
