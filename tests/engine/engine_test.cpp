@@ -172,7 +172,7 @@ TEST_CASE("targets take turns on the cores") {
   CHECK(count_starting(order, "target") > 0);
 }
 
-TEST_CASE("--fail-on goes by the view's levels and gate") {
+TEST_CASE("the option --fail-on goes by the view's levels and gate") {
   const ToyRun toy;
   CHECK(toy.run({"--fail-on", "long"}).status == 1);
   CHECK(toy.run({"--fail-on", "LONG", "--set", "toy.long=20"}).status == 0);

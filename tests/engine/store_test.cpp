@@ -4,7 +4,7 @@
 using namespace crs;
 using namespace crs::test;
 
-TEST_CASE("--from starts a new folder from another's work, inputs and settings") {
+TEST_CASE("the option --from starts a new folder from another's work, inputs and settings") {
   const ToyRun toy;
   toy.write("extra/one", "quince");
   REQUIRE(toy.run({"--input", "word=extra", "--set", "toy.timed=true", "--time", "0.1"}).status ==

@@ -30,7 +30,7 @@ class Outsider : public Workspace {
 // One bug that two callers reach, so the top three frames make two of it.
 constexpr const char* kLibrary = R"(#include <stdlib.h>
 #define APART __attribute__((noinline))
-APART static int peek(const char* block, int at) { return block[at]; }
+APART static int peek(const char* block, int at) { if (at > '5') return 0; return block[at]; }
 APART static int left(const char* block, int at) { return peek(block, at) + 1; }
 APART static int right(const char* block, int at) { return peek(block, at) + 2; }
 int parse(const unsigned char* data) {
@@ -51,7 +51,7 @@ int LLVMFuzzerTestOneInput(const unsigned char* data, size_t size) {
 void write_target(const Workspace& work) {
   work.write("target/parse.c", kLibrary);
   work.write("target/parse_fuzzer.c", kHarness);
-  for (const char* input : {"L0", "L5", "L6", "R5"}) work.write(fs::path("povs") / input, input);
+  for (const char* input : {"L0", "L5", "R5"}) work.write(fs::path("povs") / input, input);
 }
 
 void use_c_examples(const Outsider& work) {

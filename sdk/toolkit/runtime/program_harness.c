@@ -10,6 +10,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#ifndef ARGUMENTS
+#define ARGUMENTS "program", path
+#endif
+
 int crs_program_main(int argc, char** argv);
 void __real_exit(int status);
 

@@ -77,7 +77,7 @@ TEST_CASE("reproduced bugs get folders, and their patches the same numbers") {
   CHECK_CONTAINS(run.read("target/lib.c"), "index >= 8");
 }
 
-TEST_CASE("--fail-on counts only proven bugs that the baseline does not know") {
+TEST_CASE("the option --fail-on counts only proven bugs that the baseline does not know") {
   // The HIGH ones are unproven and known. The new one is MEDIUM.
   const ScriptedRun run(typical_script());
   CHECK(run.run("--fail-on high").status == 0);
