@@ -22,12 +22,14 @@ const std::vector<std::string> spellings = {
     R"({"vulnerabilities": [{"filename": "a.c:12:3", "priority": 9.1, "name": "Copy name"}]})",
     R"({"results": [{"path": "a.c", "start": {"line": 12}, "extra": {"message": "Copy name", "severity": "ERROR"}}]})",
     "{\"file\": \"a.c\", \"line_number\": 12, \"level\": \"error\", \"message\": \"Copy name\"}\n",
-    "# Audit\n\n|File|Title|\n|-|-|\n|a.c:12|Summary row|\n\n## Copy name\n\n- **File:** `a.c:12`\n"
-    "- **Severity**: High\n\n### Description\n\nText.\n```\n# not a heading\n```\n",
-    "## Copy name\n\n| Field | Value |\n|---|---|\n| Location | [a.c line 12](url) |\n| Severity | "
-    "high |\n",
-    "Findings\n\n| Severity | Finding | File | Line |\n|:-|-|-|-:|\n| HIGH | Copy name | a.c | 12 "
-    "|\n",
+    ("# Audit\n\n|File|Title|\n|-|-|\n|a.c:12|Summary row|\n\n## Copy name\n\n- **File:** "
+     "`a.c:12`\n"
+     "- **Severity**: High\n\n### Description\n\nText.\n```\n# not a heading\n```\n"),
+    ("## Copy name\n\n| Field | Value |\n|---|---|\n| Location | [a.c line 12](url) |\n| Severity "
+     "| "
+     "high |\n"),
+    ("Findings\n\n| Severity | Finding | File | Line |\n|:-|-|-|-:|\n| HIGH | Copy name | a.c | 12 "
+     "|\n"),
     "```json\n[{\"file\": \"a.c:12\", \"risk\": \"high\", \"title\": \"Copy name\"}]\n```",
     "Title: Copy name\nFile: a.c\nLine: 12\nSeverity: high\n",
     "a.c:12:3: error: Copy name [check]\n"};
