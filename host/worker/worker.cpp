@@ -1,6 +1,7 @@
 #include "worker/worker.hpp"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 
 #include "base/clock.hpp"
 #include "base/limits.hpp"
+#include "base/owned_fd.hpp"
 #include "worker/running_task.hpp"
 #include "worker/stream.hpp"
 
@@ -35,6 +37,7 @@ std::string node_name() {
 class Worker {
  public:
   [[noreturn]] void serve() {
+    dup2(printed_.get(), STDOUT_FILENO);
     std::thread([this] { watch(); }).detach();
     try {
       const Workbench bench(WorkbenchSettings::from(stream_.next_order()));
@@ -52,6 +55,7 @@ class Worker {
     const Message done = task.run();
     set_current(nullptr);
     std::fflush(nullptr);
+    check_printed();
     stream_.send(done);
   }
 
@@ -67,6 +71,7 @@ class Worker {
       const std::lock_guard lock(mutex_);
       if (!current_) continue;
       check_limits();
+      check_printed();
       const json::value metrics = current_->changed_metrics();
       if (metrics.is_null() && now() - last_pulse < 1) continue;
       stream_.send({{{"is", "pulse"}, {"metrics", metrics}}});
@@ -83,12 +88,25 @@ class Worker {
       give_up(fmt::format("the plugin printed more than {} MiB", limits::kLogBytes / limits::kMiB));
   }
 
+  /// No one reads a worker's standard output, so whatever a plugin meant to say there is lost.
+  void check_printed() {
+    char start[80];
+    const ssize_t count = pread(printed_.get(), start, sizeof start, 0);
+    if (count <= 0) return;
+    const std::string_view text(start, static_cast<size_t>(count));
+    give_up(fmt::format(
+        "the plugin printed \"{}\" to standard output. Emit results, and use log or standard "
+        "error for the rest",
+        text.substr(0, text.find('\n'))));
+  }
+
   [[noreturn]] void give_up(const std::string& reason) {
     stream_.send({{{"is", "done"}, {"status", CRS_FAILED}, {"reason", reason}, {"leaving", true}}});
     _exit(1);
   }
 
   Stream stream_;
+  const OwnedFd printed_{memfd_create("printed", MFD_CLOEXEC)};
   std::mutex mutex_;
   RunningTask* current_ = nullptr;
 };

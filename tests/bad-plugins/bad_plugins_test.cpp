@@ -30,6 +30,7 @@ TEST_CASE("a bad plugin is named, the rest finishes, and the status is 3") {
       {"bad-hang", "limit"},
       {"bad-throw", "threw an exception: std::bad_alloc"},
       {"bad-exit", "exited with status 0"},
+      {"bad-print", "printed \"noise while loading\" to standard output"},
       {"bad-memory", "100 MB of memory"},
       {"bad-undeclared", "'target/1', which the step does not declare"},
       {"bad-invalid", R"($.ok: expected a boolean, found "yes")"},
@@ -41,15 +42,6 @@ TEST_CASE("a bad plugin is named, the rest finishes, and the status is 3") {
   CHECK(has_line_with(result.out + result.err, name, cause));
   CHECK(work.has("out/bad-none.json"));
   CHECK_FALSE(work.has("out/" + name + ".json"));
-}
-
-TEST_CASE("what a plugin prints goes to its log and disturbs nothing") {
-  const Workspace work;
-  const Result result = run_with(work, {"bad-print"});
-  CHECK(result.status == 0);
-  CHECK(work.has("out/bad-print.json"));
-  CHECK_FALSE(contains(result.out + result.err, "noise"));
-  CHECK(work.shell("grep -rq 'noise in a task' out/.crs").status == 0);
 }
 
 TEST_CASE("two plugins that register one type differently are both named") {

@@ -70,6 +70,7 @@ const crs_step_t kStep{.size = sizeof(crs_step_t),
                        .name = "work",
                        .consumes = kInputs,
                        .produces = kOutputs,
+                       .flags = is("print") ? uint32_t{CRS_STEP_ATOMIC} : 0U,
                        .memory_mb = is("memory") ? 100U : 0U,
                        .timeout_seconds = is("hang") ? 1U : 0U,
                        .run = run};

@@ -16,7 +16,8 @@
  *   Plugin code runs in worker processes, never in the coordinator. A worker loads one plugin,
  *   never unloads it, and runs one task at a time. Several workers may run at once, on several
  *   machines, and a worker may end between any two tasks, so globals are good only as caches.
- *   Standard input is empty; standard output and error go to the worker's log.
+ *   Standard input is empty, and standard error goes to the worker's log. Printing to standard
+ *   output fails the task.
  *     [main]      Called on the thread that loaded the plugin.
  *     [any]       May be called from any thread, concurrently.
  *     [one]       May be called from any thread, but by one at a time for the same object.
