@@ -100,8 +100,8 @@ void assign_owners(const Task& task, const Sources& sources, Cases& cases) {
       set(declared.at(one.file), "CODEOWNERS");
     else if (authors.contains(one.file))
       set(authors.at(one.file), "git");
-    else if (const size_t slash = one.file.find('/'); distinct.contains(one.file))
-      set(slash == std::string::npos ? "./" : one.file.substr(0, slash + 1), "folder");
+    else if (distinct.contains(one.file) && contains(one.file, "/"))
+      set(one.file.substr(0, one.file.find('/') + 1), "folder");
   }
 }
 

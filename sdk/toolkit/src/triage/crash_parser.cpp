@@ -251,6 +251,8 @@ class Parser {
     } else if (RE2::PartialMatch(piece(line), stack, &start, &end, &object.name, &address)) {
       object.region = "stack";
       object.size = end - start;
+      // The inliner adds ".i" to a variable's name each time that it moves it.
+      object.name = object.name.substr(0, object.name.find(".i"));
     } else {
       return false;
     }
