@@ -67,10 +67,10 @@ const crs_input_t kInput{sizeof(crs_input_t), CRS_ALL, "target/1"};
 const crs_input_t* const kInputs[] = {&kInput, nullptr};
 const char* const kOutputs[] = {NAME "/1", nullptr};
 const crs_step_t kStep{.size = sizeof(crs_step_t),
+                       .flags = is("print") ? uint32_t{CRS_STEP_ATOMIC} : 0U,
                        .name = "work",
                        .consumes = kInputs,
                        .produces = kOutputs,
-                       .flags = is("print") ? uint32_t{CRS_STEP_ATOMIC} : 0U,
                        .memory_mb = is("memory") ? 100U : 0U,
                        .timeout_seconds = is("hang") ? 1U : 0U,
                        .run = run};
