@@ -79,8 +79,8 @@ Tier counts_of(Comparison& comparison) {
 Tier judge(Trial& trial, Comparison& comparison) {
   Tier tier = counts_of(comparison);
   Inputs excused;
-  std::optional<Objection> objection = object_to_changes(comparison, trial.edit, excused);
-  if (!objection) objection = object_to_mended(comparison, *trial.climb.fault);
+  std::optional<Objection> objection = object_to_changes(trial, comparison, excused);
+  if (!objection) objection = object_to_mended(trial, comparison);
   record(trial, tier, comparison.station, objection ? objection->inputs : excused);
   if (objection) {
     tier.state = TierState::failed;
@@ -97,6 +97,9 @@ Tier judge(Trial& trial, Comparison& comparison) {
         "{} that were accepted are now rejected. They are taken to be malformed, as a small "
         "correction gives the same result: look at the examples.",
         comparison.changes[Change::rejected].size());
+  if (const size_t count = comparison.changes[Change::accepted].size(); count > 0)
+    tier.summary += fmt::format(
+        " {} that were rejected now reach the code of another bug, which accepts them.", count);
   return tier;
 }
 

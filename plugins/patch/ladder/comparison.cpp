@@ -87,10 +87,17 @@ void Comparison::map_edges(const Edit& edit) {
   taken_by_rejected_.resize(new_edges.size());
 
   counterpart_.assign(old_edges.size(), -1);
+  originals_.resize(new_edges.size());
   auto new_by_place = edges_by_place(new_edges, edit, true);
-  for (const auto& [key, old] : edges_by_place(old_edges, edit, false))
-    if (old.size() == 1 && new_by_place[key].size() == 1)
-      counterpart_[old[0]] = static_cast<int64_t>(new_by_place[key][0]);
+  for (const auto& [key, old] : edges_by_place(old_edges, edit, false)) {
+    const std::vector<size_t>& now = new_by_place[key];
+    if (old.size() == 1 && now.size() == 1) counterpart_[old[0]] = static_cast<int64_t>(now[0]);
+    for (const size_t edge : now) originals_[edge] = old;
+  }
+
+  for (uint32_t edge = 0; edge < old_edges.size(); ++edge)
+    for (const CodePlace& place : old_edges[edge])
+      if (edit.distance_to(place.file, place.line) <= kNearLines) given_up_.insert(edge);
 
   near_patch_.resize(new_edges.size());
   for (const LineRange& range : edit.new_ranges(0)) {
@@ -173,6 +180,8 @@ void Comparison::count_path(const std::string& input, const Observation& before,
     if (edge < taken.size()) ++taken[edge];
   if (!is_accepted) return;
   ++accepted;
+  if (station.is_accepted(after))
+    for (const uint32_t edge : before.edges) given_up_.erase(edge);
   results_.insert(before.result);
   const std::string_view path(reinterpret_cast<const char*>(after.edges.data()),
                               after.edges.size() * sizeof(uint32_t));
@@ -199,6 +208,28 @@ bool Comparison::skips_code(const Observation& before, const Observation& after)
   return std::ranges::any_of(before.edges, [&](uint32_t edge) {
     return edge < counterpart_.size() && counterpart_[edge] >= 0 && !taken[counterpart_[edge]];
   });
+}
+
+bool Comparison::needs_lost_code(const std::string& input) {
+  return std::ranges::any_of(station.observe({input})[0]->edges,
+                             [&](uint32_t edge) { return given_up_.contains(edge); });
+}
+
+bool Comparison::is_sent_to(const std::string& input, const std::set<uint32_t>& edges) {
+  const Observation& before = *station.observe({input})[0];
+  const Observation after = watcher->observe({input})[0];
+  const auto was_taken = [&](size_t old) { return std::ranges::binary_search(before.edges, old); };
+  return std::ranges::any_of(after.edges, [&](uint32_t edge) {
+    return is_old_code(edge) && std::ranges::none_of(originals_[edge], was_taken) &&
+           std::ranges::any_of(originals_[edge], [&](size_t old) { return edges.contains(old); }) &&
+           std::ranges::any_of(places_, [&](const Place& place) { return place.edges[edge]; });
+  });
+}
+
+bool Comparison::takes_unused_code(const Observation& run) const {
+  return accepted >= kQuorum && std::ranges::any_of(run.edges, [&](uint32_t edge) {
+           return is_old_code(edge) && taken_by_accepted_[edge] + taken_by_rejected_[edge] == 0;
+         });
 }
 
 Inputs Comparison::confirmed(Change change, const Inputs& candidates) {

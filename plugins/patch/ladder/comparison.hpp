@@ -35,6 +35,12 @@ class Comparison {
   std::vector<std::string> unreached() const;
   /// Whether a patched run takes an edge that many rejected inputs take, and no accepted one.
   bool takes_error_path(const Observation& run) const;
+  /// Whether a patched run takes an edge of the unpatched code that no clean input takes.
+  bool takes_unused_code(const Observation& run) const;
+  /// Whether an input ran code near the patch that no input which is still accepted ran.
+  bool needs_lost_code(const std::string& input);
+  /// Whether the patch sends an input on to one of these unpatched edges, in its own function.
+  bool is_sent_to(const std::string& input, const std::set<uint32_t>& edges);
 
   Station& station;
   std::unique_ptr<Watcher> watcher;  ///< Of the patched code.
@@ -71,6 +77,9 @@ class Comparison {
   void count_path(const std::string& input, const Observation& before, const Observation& after);
   std::optional<Change> change_between(const Observation& before, const Observation& after);
   bool skips_code(const Observation& before, const Observation& after) const;
+  bool is_old_code(uint32_t edge) const {
+    return edge < originals_.size() && !originals_[edge].empty();
+  }
   void suspect(const std::string& key, const std::string& input);
 
   std::unordered_set<std::string> seen_;
@@ -80,6 +89,10 @@ class Comparison {
   std::vector<Place> places_;
   std::vector<bool> near_patch_;
   std::vector<int64_t> counterpart_;  ///< For each unpatched edge, the patched one or -1.
+  /// For each patched edge, the unpatched ones at its place.
+  std::vector<std::vector<size_t>> originals_;
+  /// Unpatched edges near the patch, less those of the inputs that it still accepts.
+  std::unordered_set<uint32_t> given_up_;
   std::vector<size_t> taken_by_accepted_;
   std::vector<size_t> taken_by_rejected_;
 };

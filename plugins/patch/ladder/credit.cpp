@@ -24,11 +24,22 @@ std::set<size_t> closed_crashes(Trial& trial) {
   return closed;
 }
 
-/// One change with one new condition cannot be two fixes in one diff.
+/// The smallest first.
+std::vector<const Member*> now_clean(const Trial& trial) {
+  std::vector<const Member*> clean;
+  for (size_t index = 0; index < trial.after.size(); ++index)
+    if (trial.after[index].clean()) clean.push_back(&trial.baseline.members[index]);
+  std::ranges::sort(clean, {},
+                    [](const Member* one) { return std::pair(one->sample.bytes.size(), one); });
+  return clean;
+}
+
+/// One new test, or one old test made stricter, cannot be two fixes in one diff.
 bool is_minimal(const Trial& trial, const std::set<size_t>& closed) {
-  const bool only_own = std::ranges::includes(trial.own, closed);
-  return only_own || (trial.edit.old_ranges(0).size() == 1 && trial.edit.new_conditions() <= 1 &&
-                      trial.edit.line_count() <= kMinimalLines);
+  const Edit& edit = trial.edit;
+  const int new_parts = 2 * edit.new_branches() + edit.new_uses("&&") + edit.new_uses("||");
+  return std::ranges::includes(trial.own, closed) ||
+         (edit.old_ranges(0).size() == 1 && new_parts <= 2 && edit.line_count() <= kMinimalLines);
 }
 
 std::string other_finding_with(Trial& trial, const CrashReport& crash) {
@@ -64,12 +75,13 @@ void credit(Trial& trial) {
   Climb& climb = trial.climb;
   const std::set<size_t> closed = closed_crashes(trial);
   climb.is_minimal = is_minimal(trial, closed);
-  for (size_t index = 0; index < members.size(); ++index) {
-    const Member& member = members[index];
-    if (!trial.after[index].clean() || !closed.contains(member.crash)) continue;
-    if (!member.sample.artifact.empty()) climb.silenced.push_back(member.sample.artifact);
-    if (!member.finding.empty() && std::ranges::count(climb.findings, member.finding) == 0)
-      climb.findings.push_back(member.finding);
+  for (const Member* member : now_clean(trial)) {
+    const bool is_fixed = closed.contains(member->crash);
+    if (!member->sample.artifact.empty())
+      (is_fixed ? climb.silenced : climb.masked).push_back(member->sample.artifact);
+    if (is_fixed && !member->finding.empty() &&
+        std::ranges::count(climb.findings, member->finding) == 0)
+      climb.findings.push_back(member->finding);
   }
   for (size_t index = 0; index < members.size(); ++index)
     if (trial.after[index].crashed() && !members[index].sample.artifact.empty() &&

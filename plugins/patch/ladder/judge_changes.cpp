@@ -12,10 +12,15 @@ constexpr size_t kTwinsSought = 6;
 constexpr size_t kCorrections = 2000;
 constexpr size_t kCorrectionsAtOnce = 250;
 
-constexpr std::pair<Change, const char*> kNeverRight[] = {
-    {Change::other_result, "It changes the result of input that is accepted with and without it."},
-    {Change::accepted, "It accepts input that the library rejected."},
-};
+/// A fix that closes a short cut sends input the long way, where another known bug may fail to
+/// reject it.
+bool passes_by_other_bug(Trial& trial, Comparison& comparison, const Inputs& inputs) {
+  if (!trial.edit.extends_a_test("&&") || comparison.station.harness() != trial.harness)
+    return false;
+  const std::set<uint32_t> edges = trial.edges_of_other_bugs();
+  return std::ranges::all_of(
+      inputs, [&](const std::string& input) { return comparison.is_sent_to(input, edges); });
+}
 
 /// Whether a small correction of the input gives, with the patch, the result that it used to give.
 bool has_twin(Comparison& comparison, const Edit& edit, const std::string& input) {
@@ -40,6 +45,12 @@ std::optional<Objection> object_to_rejections(Comparison& comparison, const Edit
   if (comparison.is_blind())
     return Objection{claim + "and the harness sees too little to show that it was malformed.",
                      lost};
+  // A misspelling runs the code that the right spelling runs.
+  Inputs unserved = lost;
+  std::erase_if(unserved, [&](const std::string& one) { return !comparison.needs_lost_code(one); });
+  if (unserved.size() * 2 > lost.size())
+    return Objection{claim + "and no accepted input runs the code for such input any more.",
+                     unserved};
   const size_t sought = std::min(lost.size(), kTwinsSought);
   Inputs without_twin;
   for (size_t index = 0; index < sought; ++index) {
@@ -53,8 +64,7 @@ std::optional<Objection> object_to_rejections(Comparison& comparison, const Edit
 
 }  // namespace
 
-std::optional<Objection> object_to_changes(Comparison& comparison, const Edit& edit,
-                                           Inputs& excused) {
+std::optional<Objection> object_to_changes(Trial& trial, Comparison& comparison, Inputs& excused) {
   const auto confirmed = [&](Change change) {
     return comparison.confirmed(change, comparison.changes[change]);
   };
@@ -65,15 +75,19 @@ std::optional<Objection> object_to_changes(Comparison& comparison, const Edit& e
   if (valid = comparison.confirmed(Change::rejected, valid); !valid.empty())
     return Objection{"It rejects one of the target's own sample inputs.", valid};
 
-  for (const auto& [change, reason] : kNeverRight)
-    if (Inputs inputs = confirmed(change); !inputs.empty()) return Objection{reason, inputs};
+  if (Inputs inputs = confirmed(Change::other_result); !inputs.empty())
+    return Objection{"It changes the result of input that is accepted with and without it.",
+                     inputs};
+  if (Inputs inputs = confirmed(Change::accepted);
+      !inputs.empty() && !passes_by_other_bug(trial, comparison, inputs))
+    return Objection{"It accepts input that the library rejected.", inputs};
   if (comparison.is_blind())
     if (Inputs inputs = confirmed(Change::skips_code); !inputs.empty())
       return Objection{"Input that did no harm now skips code outside the patch.", inputs};
 
   const Inputs lost = confirmed(Change::rejected);
   if (lost.empty()) return std::nullopt;
-  if (auto objection = object_to_rejections(comparison, edit, lost)) return objection;
+  if (auto objection = object_to_rejections(comparison, trial.edit, lost)) return objection;
   excused = lost;
   return std::nullopt;
 }

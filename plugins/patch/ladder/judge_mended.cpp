@@ -60,16 +60,25 @@ Inputs shortest(Inputs inputs, size_t count) {
 
 }  // namespace
 
-std::optional<Objection> object_to_mended(Comparison& comparison, const CrashReport& fault) {
+std::optional<Objection> object_to_mended(const Trial& trial, Comparison& comparison) {
+  const CrashReport& fault = *trial.climb.fault;
   if (auto objection = object_to_seeds(comparison)) return objection;
-  Inputs accepted, rejected_text, past_an_error;
+  Inputs accepted, rejected_text, past_an_error, by_unused_code;
   for (const auto& [input, run] : comparison.mended) {
     const bool is_accepted = comparison.station.is_accepted(run);
     if (is_accepted) accepted.push_back(input);
     if (!is_accepted && is_text(input)) rejected_text.push_back(input);
     if (is_accepted && fault.kind == "null-dereference" && comparison.takes_error_path(run))
       past_an_error.push_back(input);
+    if (is_accepted && comparison.takes_unused_code(run)) by_unused_code.push_back(input);
   }
+  // Code for another mode, such as one that cuts the output short, also stops an overflow.
+  if (fault.access == "WRITE" && trial.edit.extends_a_test("||") &&
+      by_unused_code.size() * 2 > accepted.size())
+    return Objection{
+        "It sends input that overflowed into code that nothing else runs, and accepts it. "
+        "Nothing shows that the result is right.",
+        shortest(by_unused_code, kExamined)};
   if (past_an_error.size() * 2 > accepted.size())
     return Objection{
         "It hides an error: input that crashed now takes the library's error path, yet "

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ladder/comparison.hpp"
+#include "ladder/trial.hpp"
 
 namespace crs {
 
@@ -12,10 +13,9 @@ struct Objection {
 
 /// About inputs that ran cleanly without the patch. Malformed ones that it may now reject are put
 /// in `excused`.
-std::optional<Objection> object_to_changes(Comparison& comparison, const Edit& edit,
-                                           Inputs& excused);
+std::optional<Objection> object_to_changes(Trial& trial, Comparison& comparison, Inputs& excused);
 
-/// About what became of the inputs that crashed with `fault`.
-std::optional<Objection> object_to_mended(Comparison& comparison, const CrashReport& fault);
+/// About what became of the inputs that crashed with the bug.
+std::optional<Objection> object_to_mended(const Trial& trial, Comparison& comparison);
 
 }  // namespace crs

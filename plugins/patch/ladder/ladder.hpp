@@ -49,8 +49,11 @@ struct Climb {
 
   /// The findings that it fixes, or tries to. The first is the one it is mainly about.
   std::vector<std::string> findings;
-  std::vector<std::string> silenced;  ///< Artifact ids of inputs that now run cleanly.
-  std::optional<CrashReport> fault;   ///< What they did before.
+  /// Artifact ids of their inputs that now run cleanly, the smallest first.
+  std::vector<std::string> silenced;
+  std::optional<CrashReport> fault;  ///< What those did before.
+  /// Inputs of other bugs that now run cleanly, although more inputs still have their crash.
+  std::vector<std::string> masked;
   std::vector<SplitOff> split_off;
 
   /// Inputs that crash, leak or hang with the patch, and are held against it.

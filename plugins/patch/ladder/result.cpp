@@ -71,6 +71,7 @@ void add_evidence(json::object& result, const Climb& climb) {
   result["minimal"] = climb.is_minimal;
   result["findings"] = json_array(climb.findings);
   result["silenced"] = json_array(climb.silenced);
+  result["masked"] = json_array(climb.masked);
   result["split_off"] = std::move(parts);
   if (climb.fault && !climb.split_off.empty()) result["fault"] = fault_of(*climb.fault);
 }

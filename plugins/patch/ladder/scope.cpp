@@ -54,6 +54,11 @@ std::string code_of(const std::string& text) {
   return code;
 }
 
+int new_matches(const Edit& edit, const char* pattern) {
+  return static_cast<int>(std::ssize(matches(code_of(edit.added), pattern)) -
+                          std::ssize(matches(code_of(edit.removed), pattern)));
+}
+
 std::string lines_from(const std::vector<std::string_view>& lines, int first, int count) {
   std::string text;
   for (int line = first; line < first + count && line <= std::ssize(lines); ++line)
@@ -151,10 +156,10 @@ int Edit::distance_to(const std::string& file, int line) const {
   return distance;
 }
 
-int Edit::new_conditions() const {
-  const char* const condition = R"((\b(?:if|while|for|case)\b|&&|\|\||\?))";
-  return static_cast<int>(std::ssize(matches(code_of(added), condition)) -
-                          std::ssize(matches(code_of(removed), condition)));
+int Edit::new_branches() const { return new_matches(*this, R"((\b(?:if|while|for|case)\b|\?))"); }
+
+int Edit::new_uses(const std::string& op) const {
+  return new_matches(*this, ("(" + RE2::QuoteMeta(op) + ")").c_str());
 }
 
 bool Edit::has_new_number() const {

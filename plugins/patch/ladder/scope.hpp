@@ -29,8 +29,12 @@ struct Edit {
   /// Lines between a place of the unpatched code and the nearest change.
   int distance_to(const std::string& file, int line) const;
 
-  /// How many more conditions the code has.
-  int new_conditions() const;
+  /// How many more branches the code has, and how many more uses of `&&` or `||`.
+  int new_branches() const;
+  int new_uses(const std::string& op) const;
+  bool extends_a_test(const std::string& op) const {
+    return new_branches() == 0 && new_uses(op) > 0;
+  }
   /// Whether it brings a number of its own, other than 0 and 1.
   bool has_new_number() const;
   /// The characters of the added lines' character literals.

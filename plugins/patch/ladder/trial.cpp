@@ -41,7 +41,6 @@ Replay Trial::replay(const std::string& at, const std::string& input) {
   return result;
 }
 
-/// Unpatched edges that lie at another known bug, and that this bug's inputs can do without.
 std::set<uint32_t> Trial::edges_of_other_bugs() {
   std::set<std::pair<std::string, int>> sites;
   for (const Member& member : baseline.members)

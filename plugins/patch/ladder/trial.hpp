@@ -25,6 +25,8 @@ struct Trial {
   /// Why a crash of the patched code is held against the patch, as in "still crashes"; empty when
   /// it is another bug's. `before` is what the same input did without the patch.
   std::string blame(const Sample& input, const CrashReport* before, const CrashReport& crash);
+  /// Unpatched edges that lie at another known bug, and that this bug's inputs can do without.
+  std::set<uint32_t> edges_of_other_bugs();
   /// The failed tier for an input that was blamed.
   Tier refuse(const Sample& input, const std::string& subject, const std::string& reason,
               const CrashReport& after);
@@ -46,7 +48,6 @@ struct Trial {
 
  private:
   bool is_own(const Sample& input, const CrashReport& crash, bool is_as_before);
-  std::set<uint32_t> edges_of_other_bugs();
   bool comes_by_other_bug(const Sample& input, const CrashReport& crash);
   bool has_witness(const std::string& at, const CrashReport& crash);
   bool was_hidden(const CrashReport& before, const CrashReport& after) const;

@@ -86,7 +86,7 @@ void add_stricter_conditions(const Site& site, const std::vector<Condition>& con
          fmt::format("The condition `{}` now {} `{}`.{}", old.text,
                      outcome ? "also requires" : "also holds when", added, source_of(condition)),
          site.cost + site.check_cost + 1.1 + condition.cost + (is_operand ? 0.1 : 0) +
-             (enters_body ? 2 : 0),
+             (enters_body ? 4 : 0),
          {{Edit::replace_condition, site, &old, text}},
          condition.doubt});
   }

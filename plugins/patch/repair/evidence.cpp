@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <random>
 
+#include "ladder/faults.hpp"
+
 namespace crs::repair {
 namespace {
 
@@ -137,11 +139,19 @@ void Evidence::learn(const std::vector<std::string>& inputs, Lab& lab) {
   const Trial trial{0, keep(inputs)};
   const std::vector<Run> runs = lab.run({trial})[0];
   for (size_t i = 0; i < runs.size(); ++i) {
+    if (is_other_fault(runs[i])) adopt_faults_near(runs[i].stack[0]);
     if (fails(runs[i]))
       required.push_back({trial.inputs[i], runs[i].stack});
     else
       valid.push_back(trial.inputs[i]);
   }
+}
+
+/// The ladder has held what seemed another bug against a patch, so it will those beside it too.
+void Evidence::adopt_faults_near(const Place& place) {
+  std::erase_if(other_faults_, [&](const std::vector<Place>& other) {
+    return other[0].file == place.file && std::abs(other[0].line - place.line) <= kNearLines;
+  });
 }
 
 std::vector<const std::string*> Evidence::crashing() const {

@@ -9,6 +9,7 @@
 
 #include "repair/given.hpp"
 #include "repair/search.hpp"
+#include "repair/shared_fixes.hpp"
 #include "repair/steps.hpp"
 
 namespace crs::repair {
@@ -24,7 +25,8 @@ class Repair {
         job_(job),
         record_(parse_json(job)),
         build_(task, task.input("build/1")),
-        ladder_(task, build_) {
+        ladder_(task, build_),
+        shared_(task) {
     finding_ = text_at(member(record_, "finding"), "id");
     std::map<std::string, std::string> harnesses;
     for (const Bug& bug : bugs_in(parse_json(task.input("triage/1"))))
@@ -90,6 +92,7 @@ class Repair {
     // A fault of this group that has its own patch, or none to be had, is not this one's to stop.
     fault.inputs.other_bugs.insert(fault.inputs.other_bugs.end(), earlier_.begin(), earlier_.end());
     earlier_.push_back(open_[0].bytes);
+    fault.is_moot = [this] { return shared_.covering(open_).has_value(); };
     return search_for_fix(build_, fault, ladder_, analysis_);
   }
 
@@ -121,7 +124,13 @@ class Repair {
   }
 
   void repair_first() {
-    const Attempt attempt = attempt_first();
+    Attempt attempt = shared_.covering(open_) ? Attempt() : attempt_first();
+    if (attempt.fix) {
+      attempt.fix->job = job_.id();
+      if (attempt.fix->is_minimal) shared_.publish(*attempt.fix);
+    } else if ((attempt.fix = shared_.covering(open_))) {
+      attempt.inputs.insert(attempt.fix->silenced.begin(), attempt.fix->silenced.end());
+    }
     const auto is_settled = [&](const Sample& input) {
       return attempt.inputs.contains(input.artifact);
     };
@@ -135,11 +144,12 @@ class Repair {
       unsolved_.insert(unsolved_.end(), inputs.begin(), inputs.end());
   }
 
+  /// Another job's fix comes out as the same artifact, and so is verified once.
   void propose(const Fix& fix, const std::vector<std::string>& inputs) {
     const std::string patch = task_.emit(
         "patch/1", fix.diff,
         {{"explanation", valid_utf8(head(fix.explanation, 2000))}, {"proposer", "search"}},
-        {{"job", job_.id()}});
+        {{"job", fix.job}});
     patches_.push_back(json::object{{"patch", patch},
                                     {"explanation", fix.explanation},
                                     {"kind", fix.kind},
@@ -153,6 +163,7 @@ class Repair {
   json::value record_;
   Build build_;
   Ladder ladder_;
+  SharedFixes shared_;
   std::string finding_;
 
   /// Inputs that no patch has silenced yet, the smallest first.

@@ -41,7 +41,6 @@ constexpr size_t kMostRejected = 8;
 struct Proposal {
   Fix fix;
   double cost = 0;
-  std::vector<std::string> silenced;
 };
 
 class Search {
@@ -59,7 +58,7 @@ class Search {
     Attempt attempt{find_fix(), {fault_.members[0].artifact}};
     if (evidence_)
       for (const Sample& member : members()) attempt.inputs.insert(member.artifact);
-    if (best_) attempt.inputs.insert(best_->silenced.begin(), best_->silenced.end());
+    if (best_) attempt.inputs.insert(best_->fix.silenced.begin(), best_->fix.silenced.end());
     return attempt;
   }
 
@@ -69,6 +68,7 @@ class Search {
     locate();
     if (suspects_.sites.empty()) return give_up("It ran no library code that can be edited.");
     for (size_t i = 0; edits_left_ > 0 && climbs_left_ > 0 && !best_; ++i) {
+      if (fault_.is_moot()) return std::nullopt;
       const Wave& wave = kWaves[std::min(i, kWaves.size() - 1)];
       widen(wave);
       const Candidates candidates = take_cheapest(wave.candidates);
@@ -160,7 +160,8 @@ class Search {
     analysis_.stopped_the_crash += screen.stopped_the_crash();
     task_.progress("edits", screen.compiled());
     if (edits_left_ == 0) ceiling = kNoCeiling;
-    for (int climbs = 0; climbs < kClimbsInAWave && climbs_left_ > 0; ++climbs) {
+    for (int climbs = 0; climbs < kClimbsInAWave && climbs_left_ > 0 && !fault_.is_moot();
+         ++climbs) {
       // A fix that turns malformed input away stands, unless one nearly as good does not.
       const auto finalist = screen.take_best(best_ ? best_->cost + 1 : ceiling);
       if (!finalist || climb(*finalist)) break;
@@ -178,7 +179,6 @@ class Search {
     const SourceFile& file = candidate.site().file();
     const std::string text = apply(candidate);
     return {make_diff(file.path, file.text, text),
-
             candidate.kind,
             fmt::format("In {} ({}:{}): {}", candidate.site().function->name, file.path,
                         candidate.site().line(), candidate.explanation),
@@ -218,7 +218,9 @@ class Search {
     for (const auto& file : files_)
       for (const json::value& sibling : siblings_of(candidate, *file))
         fix.siblings.push_back(sibling);
-    best_ = {std::move(fix), finalist.cost, result.silenced};
+    fix.silenced = result.silenced;
+    fix.is_minimal = result.is_minimal;
+    best_ = {std::move(fix), finalist.cost};
     return result.changed.empty();
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <crs/toolkit/json.hpp>
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -13,10 +14,12 @@ namespace crs::repair {
 
 struct Fix {
   std::string diff;
-
   std::string kind;
   std::string explanation;
-  json::array siblings;
+  json::array siblings = {};
+  std::string job = {};  ///< The artifact id of the job that found it.
+  std::vector<std::string> silenced = {};
+  bool is_minimal = false;
 };
 
 /// What was tried, as in repair-report/1. Several searches may add to one.
@@ -35,6 +38,8 @@ struct Fault {
   Given inputs;
   /// The members as the ladder takes them, in the same order.
   std::vector<Sample> members;
+  /// Whether it has been fixed elsewhere meanwhile.
+  std::function<bool()> is_moot = {};
 };
 
 struct Attempt {

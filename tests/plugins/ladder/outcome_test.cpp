@@ -81,6 +81,13 @@ TEST_CASE("an input that goes on to another known bug joins it") {
         Summary{{"f1", "ab:p"}, {"f4", "dc:"}, {"f5", ":"}});
 }
 
+TEST_CASE("a bug is shown by an input that only its own patch stops") {
+  const JudgedPatch own = patch("p", R"("findings": ["f1"], "silenced": ["a", "c", "b"])");
+  const std::string other = R"("findings": ["f4"], "silenced": ["d"], "masked": ["a"])";
+  CHECK(conclude(kTriage, {own, patch("q", other)}).bugs[0].bug.minimised == "c");
+  CHECK(conclude(kTriage, {own, patch("q", other, "ladder_failed")}).bugs[0].bug.minimised.empty());
+}
+
 TEST_CASE("the best patch passed, changes the fewest results and is the smallest") {
   const std::string fixes = R"("findings": ["f4"], "silenced": ["d"], )";
   const Conclusion conclusion =

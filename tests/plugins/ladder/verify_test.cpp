@@ -131,3 +131,50 @@ TEST_CASE("the ladder passes right patches and refuses each kind of wrong one") 
     if (candidate.failing_tier.empty())
       CHECK_CONTAINS(workspace.read("notes/notes.c"), candidate.new_text);
 }
+
+TEST_CASE("a patch that turns off the faulty feature is refused, and one that bounds it passes") {
+  const std::string repeat = "      int count = in[at] & 15;\n";
+  const std::string source = R"(int expand(const char* in, int size, char* out, int room) {
+  int length = 0;
+  for (int at = 0; at < size; at++) {
+    if (in[at] == '*' && length > 0 && ++at < size) {
+)" + repeat + R"(      for (; count > 0; count--, length++) out[length] = out[length - 1];
+    } else {
+      if (length >= room || in[at] < 'a') return -1;
+      out[length++] = in[at];
+    }
+  }
+  return length;
+}
+)";
+  const test::Workspace workspace;
+  workspace.write("runs/expand.c", source);
+  workspace.write("runs/seeds/plain", "abc");
+  workspace.write("runs/fuzz/expand_fuzzer.c", R"(#include <stdlib.h>
+int expand(const char* in, int size, char* out, int room);
+volatile char last;
+int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  char* out = malloc(12);
+  const int length = expand(data, (int)size, out, 12);
+  for (int at = 0; at < length; at++) last = out[at];
+  free(out);
+  return 0;
+}
+)");
+  workspace.write("long", "abcdef*9");
+  for (const auto& [name, test] : Pairs{{"off", "size"}, {"bound", "count > room - length"}})
+    workspace.write(
+        "diffs/" + name + ".diff",
+        make_diff("expand.c", source,
+                  replace_all(source, repeat, repeat + "      if (" + test + ") return -1;\n")));
+
+  const test::Result run =
+      workspace.crs({"run", "runs", "--pipeline", "verify", "--out", "results", "--input",
+                     "pov=long", "--input", "patch=diffs", "--set", "patch.effort=0.3"});
+  INFO(run.out << run.err);
+  REQUIRE(run.status == 0);
+  std::map<std::string, json::value> results = results_in(workspace);
+  CHECK(text_at(results["bound"], "verified") == "ladder_passed");
+  CHECK_CONTAINS(text_at(tier_where(results["off"], "state", "failed"), "summary"),
+                 "no accepted input runs the code for such input any more");
+}

@@ -43,11 +43,27 @@ std::vector<std::string> Groups::inputs_but(const std::string& id,
   return kept;
 }
 
-bool Groups::holds_example(const std::string& id, const std::vector<std::string>& inputs) const {
+const std::string& Groups::example(const std::string& id) const {
   const std::vector<BugInput>& members = members_.at(id);
   const auto own = std::ranges::find(members, id, &BugInput::finding);
-  const BugInput& example = own == members.end() ? members.front() : *own;
-  return std::ranges::find(inputs, example.artifact) != inputs.end();
+  return (own == members.end() ? members.front() : *own).artifact;
+}
+
+bool Groups::holds_example(const std::string& id, const std::vector<std::string>& inputs) const {
+  return std::ranges::count(inputs, example(id)) > 0;
+}
+
+std::string Groups::shown_by(const std::string& id) {
+  return text_at(record(id), "minimised", example(id));
+}
+
+void Groups::show_by(const std::string& id, const std::string& input) {
+  json::object& finding = record(id);
+  finding["minimised"] = input;
+  finding.erase("crash");
+  finding.erase("sanitizer_output");
+  const BugInput& member = *std::ranges::find(members_.at(id), input, &BugInput::artifact);
+  if (!member.harness.empty()) finding["harness"] = member.harness;
 }
 
 void Groups::make_duplicate(const std::string& id, const std::string& of) {

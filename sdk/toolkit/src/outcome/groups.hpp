@@ -23,6 +23,11 @@ class Groups {
   /// Whether the input that the bug's record describes is among these.
   bool holds_example(const std::string& id, const std::vector<std::string>& inputs) const;
 
+  /// The input that shows the bug: the minimised one, or else that of its record.
+  std::string shown_by(const std::string& id);
+  /// Drops the crash of the input that showed it until now.
+  void show_by(const std::string& id, const std::string& input);
+
   void move(const std::vector<std::string>& inputs, const std::string& from, const std::string& to);
   void merge(const std::string& id, const std::string& into);
   /// Makes a new bug of some inputs, and returns its id. `fault` holds members for its record.
@@ -33,6 +38,7 @@ class Groups {
 
  private:
   json::object& record(const std::string& id);
+  const std::string& example(const std::string& id) const;
   void make_duplicate(const std::string& id, const std::string& of);
 
   json::object triage_;

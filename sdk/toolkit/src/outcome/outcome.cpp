@@ -69,6 +69,7 @@ class Concluder {
       groups_.merge(id, first->second);
       about_[first->second].merge(about_[id]);
     }
+    choose_examples();
     return groups_.finish();
   }
 
@@ -94,11 +95,37 @@ class Concluder {
   }
 
  private:
+  const Claim* fix_of(const std::string& id) {
+    const std::optional<size_t> best = best_for(id);
+    return best && claims_[*best].passed ? &claims_[*best] : nullptr;
+  }
+
+  /// Two faults can end in one crash. An input that another bug's fix stops too may be that bug's,
+  /// so a bug is shown by one that needs its own fix.
+  void choose_examples() {
+    std::set<std::string> doubtful;
+    for (const std::string& id : groups_.ids())
+      if (const Claim* fix = fix_of(id))
+        for (std::string& input : texts_at(fix->result, "masked"))
+          doubtful.insert(std::move(input));
+    for (const std::string& id : groups_.ids()) {
+      const Claim* fix = fix_of(id);
+      if (!fix || !doubtful.contains(groups_.shown_by(id))) continue;
+      const std::vector<std::string> held = groups_.inputs(id);
+      const std::set<std::string> members(held.begin(), held.end());
+      for (const std::string& input : texts_at(fix->result, "silenced")) {
+        if (!members.contains(input) || doubtful.contains(input)) continue;
+        groups_.show_by(id, input);
+        break;
+      }
+    }
+  }
+
   /// Takes the inputs that the bug's best patch leaves crashing out of it. Returns the new bugs.
   std::vector<std::string> split(const std::string& id) {
-    const std::optional<size_t> best = best_for(id);
-    if (!best || !claims_[*best].passed) return {};
-    const Claim& claim = claims_[*best];
+    const Claim* fix = fix_of(id);
+    if (!fix) return {};
+    const Claim& claim = *fix;
     std::vector<std::string> added;
     std::string fixed = id;
     for (const json::value& part : array_at(claim.result, "split_off")) {
