@@ -79,6 +79,13 @@ class Rewriter {
                                                              : FileRole::library;
   }
 
+  /// A harness may declare the library's functions itself.
+  bool is_of_library(CXCursor function) {
+    const FileRole role = role_of(function);
+    return role == FileRole::library ||
+           (role == FileRole::harness && clang_Cursor_isNull(clang_getCursorDefinition(function)));
+  }
+
   void surround(CXCursor cursor, const std::string& before, const std::string& after) {
     const Position start = start_of(cursor);
     const Position end = end_of(cursor);
@@ -105,7 +112,7 @@ class Rewriter {
       if (cursor.kind != CXCursor_CallExpr) return true;
       --uses_as_value_[spelling(cursor)];
       const CXCursor callee = clang_getCursorReferenced(cursor);
-      if (!is_function(callee) || role_of(callee) != FileRole::library) return true;
+      if (!is_function(callee) || !is_of_library(callee)) return true;
       const std::string_view kind = kind_of(clang_getCursorResultType(callee));
       if (!kind.empty() && is_written_out(cursor))
         surround(cursor, fmt::format("CRS_WATCH({}, {}, ", kind, sites_++), ")");

@@ -133,11 +133,11 @@ TEST_CASE("the ladder passes right patches and refuses each kind of wrong one") 
 }
 
 TEST_CASE("a patch that turns off the faulty feature is refused, and one that bounds it passes") {
-  const std::string repeat = "      int count = in[at] & 15;\n";
+  const std::string repeat = "      int count = in[++at] & 15;\n";
   const std::string source = R"(int expand(const char* in, int size, char* out, int room) {
   int length = 0;
   for (int at = 0; at < size; at++) {
-    if (in[at] == '*' && length > 0 && ++at < size) {
+    if (in[at] == '*' && length > 0 && at + 1 < size) {
 )" + repeat + R"(      for (; count > 0; count--, length++) out[length] = out[length - 1];
     } else {
       if (length >= room || in[at] < 'a') return -1;
