@@ -142,6 +142,15 @@ TEST_CASE("the user's threat model is kept and steers the focus") {
   CHECK(texts_at(audit.areas()[0], "threats") == std::vector<std::string>{"T7"});
 }
 
+TEST_CASE("the target's settings steer the focus and the threat model, with no build") {
+  const Audit audit;
+  audit.write("notes/config.yaml",
+              "focus_areas:\n  - note_decode_title\nknown_bugs:\n  - a stale body\n");
+  REQUIRE(audit.run({"--set", "recon.analyzer_seconds=0"}).status == 0);
+  CHECK(text_at(audit.areas().at(0), "origin") == "config");
+  CHECK_CONTAINS(audit.read("out/THREAT_MODEL.md"), "a stale body");
+}
+
 TEST_CASE("a diff narrows the focus and the candidates") {
   const Audit audit;
   audit.write("change.diff",

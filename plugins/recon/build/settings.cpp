@@ -150,6 +150,15 @@ Settings read_settings(const fs::path& target) {
   return settings;
 }
 
+Settings readable_settings(const Task& task) {
+  try {
+    return read_settings(task.input("target/1").path());
+  } catch (const Error& error) {
+    task.warn(std::string("going on without the target's settings: ") + error.what());
+    return {};
+  }
+}
+
 Words shell_words(std::string_view line) {
   Words words;
   bool in_word = false;

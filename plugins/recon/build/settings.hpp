@@ -30,6 +30,8 @@ struct Settings {
 
 /// crs.json wins over config.yaml. Throws Error, naming the file and the member.
 Settings read_settings(const fs::path& target);
+/// Of the task's target, for a step that can do without them. A fault in them is a warning.
+Settings readable_settings(const Task& task);
 
 /// Splits a command line as a shell would, without expanding anything.
 Words shell_words(std::string_view line);

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <cmath>
-#include <crs/toolkit/build.hpp>
 #include <crs/toolkit/text.hpp>
 
+#include "build/settings.hpp"
 #include "source/rank.hpp"
 #include "source/reach.hpp"
 #include "source/steps.hpp"
@@ -35,10 +35,7 @@ std::vector<Area> changed_areas(const Task& task, const SourceIndex& index) {
 
 std::vector<Area> configured_areas(const Task& task, const SourceIndex& index) {
   std::vector<Area> areas;
-  const auto compilation = task.optional_input("compilation/1");
-  if (!compilation) return areas;
-  const Build build(task, *compilation);
-  for (const std::string& text : build.focus_areas()) {
+  for (const std::string& text : readable_settings(task).focus_areas) {
     areas.push_back(area_of_text(index, text));
     areas.back().why = "The target's configuration asks for it.";
     areas.back().origin = "config";
@@ -159,8 +156,7 @@ Step focus_step() {
   return {.name = "focus",
           .description = "Ranks the areas to look at, from the threat model or a diff.",
           .consumes = {all("source-index/1"), all("threat-model/1").optional(),
-                       all("diff/1").optional(), all("compilation/1").optional(),
-                       all("threat-notes/1").optional()},
+                       all("diff/1").optional(), all("target/1"), all("threat-notes/1").optional()},
           .produces = {"focus/1"},
           .flags = CRS_STEP_ATOMIC,
           .run = choose_focus};

@@ -5,6 +5,7 @@
 #include <crs/toolkit/text.hpp>
 #include <ctime>
 
+#include "build/settings.hpp"
 #include "source/rank.hpp"
 #include "source/steps.hpp"
 #include "threats/draft_model.hpp"
@@ -72,6 +73,8 @@ void write_threat_model(const Task& task) {
   ThreatModel model = draft_threat_model(index, history);
   model.name = task.target();
   describe_limits(model, index, history);
+  if (const Words known = readable_settings(task).known_bugs; !known.empty())
+    model.context += "\n\nThe project knows of these bugs: " + join(known, "; ");
 
   std::string mode = "bootstrap", inputs = history.head.empty() ? "source" : "source, git history";
   for (const Artifact& artifact : task.inputs("threat-notes/1")) {
