@@ -130,7 +130,7 @@ Tier judge_behaviour(Trial& trial) {
 
   std::string gap;
   if (const std::vector<std::string> places = comparison.unreached(); !places.empty())
-    gap = "No input runs the change at " + join(places, ", ") + ". ";
+    gap = "No clean input runs the change at " + join(places, ", ") + ". ";
   if (comparison.accepted == 0) gap = "No input was found that the library accepts. ";
   if (!comparison.changes[Change::other_result].empty())
     gap = "Some results differ from run to run, and could not be compared. ";

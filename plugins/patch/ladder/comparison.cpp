@@ -83,6 +83,7 @@ Comparison::Comparison(Station& unpatched, const Edit& edit, const Build& patche
 void Comparison::map_edges(const Edit& edit) {
   const auto old_edges = places_of(station.watcher());
   const auto new_edges = places_of(*watcher);
+  taken_.resize(new_edges.size());
   taken_by_accepted_.resize(new_edges.size());
   taken_by_rejected_.resize(new_edges.size());
 
@@ -158,7 +159,12 @@ void Comparison::sort_in(const std::string& input, const Observation& before, Ob
     suspect(fmt::format("{} keeps {}", before.crash,
                         std::min<int64_t>(after.kept_blocks - before.kept_blocks, 3)),
             input);
-  for (Place& place : places_) place.is_reached = place.is_reached || takes_any(after, place.edges);
+  for (const uint32_t edge : after.edges)
+    if (edge < taken_.size()) taken_[edge] = true;
+  // That an input which crashed is now turned away does not show that the code still works.
+  if (!before.crashed() || station.is_accepted(after))
+    for (Place& place : places_)
+      place.is_reached = place.is_reached || takes_any(after, place.edges);
   if (before.crashed()) {
     mended.emplace(input, std::move(after));
     return;
@@ -208,6 +214,16 @@ bool Comparison::skips_code(const Observation& before, const Observation& after)
   return std::ranges::any_of(before.edges, [&](uint32_t edge) {
     return edge < counterpart_.size() && counterpart_[edge] >= 0 && !taken[counterpart_[edge]];
   });
+}
+
+bool Comparison::never_runs(const std::string& function) {
+  const auto is_in_it = [&](const Edge& edge) {
+    return std::ranges::count(edge.places, function, &CodePlace::function) > 0;
+  };
+  for (size_t index = 0; index < taken_.size(); ++index)
+    if (taken_[index] && is_in_it(watcher->edges()[index])) return false;
+  // An inlined function with fewer edges may well have lost them all to the optimiser.
+  return std::ranges::count_if(station.watcher().edges(), is_in_it) >= 3;
 }
 
 bool Comparison::needs_lost_code(const std::string& input) {

@@ -31,12 +31,14 @@ class Comparison {
   Inputs confirmed(Change change, const Inputs& candidates);
   /// Whether nearly all accepted inputs look alike to the harness, as when it drops the results.
   bool is_blind() const;
-  /// The patched places, as FILE:LINE, whose function no input ran without crashing.
+  /// The patched places, as FILE:LINE, whose function only crashing inputs ran, and in vain.
   std::vector<std::string> unreached() const;
   /// Whether a patched run takes an edge that many rejected inputs take, and no accepted one.
   bool takes_error_path(const Observation& run) const;
   /// Whether a patched run takes an edge of the unpatched code that no clean input takes.
   bool takes_unused_code(const Observation& run) const;
+  /// Whether a function that has branches without the patch is run by no input with it.
+  bool never_runs(const std::string& function);
   /// Whether an input ran code near the patch that no input which is still accepted ran.
   bool needs_lost_code(const std::string& input);
   /// Whether the patch sends an input on to one of these unpatched edges, in its own function.
@@ -93,6 +95,7 @@ class Comparison {
   std::vector<std::vector<size_t>> originals_;
   /// Unpatched edges near the patch, less those of the inputs that it still accepts.
   std::unordered_set<uint32_t> given_up_;
+  std::vector<bool> taken_;
   std::vector<size_t> taken_by_accepted_;
   std::vector<size_t> taken_by_rejected_;
 };

@@ -74,7 +74,9 @@ void credit(Trial& trial) {
   const std::vector<Member>& members = trial.baseline.members;
   Climb& climb = trial.climb;
   const std::set<size_t> closed = closed_crashes(trial);
-  climb.is_minimal = is_minimal(trial, closed);
+  // A patch that may have turned code off silences all the bugs in it, whatever their causes.
+  climb.is_minimal = is_minimal(trial, closed) &&
+                     (climb.kept_behaviour() || std::ranges::includes(trial.own, closed));
   for (const Member* member : now_clean(trial)) {
     const bool is_fixed = closed.contains(member->crash);
     if (!member->sample.artifact.empty())

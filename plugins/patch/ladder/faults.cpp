@@ -61,6 +61,15 @@ bool Faults::is_in_helper(const Frame& frame) {
   return known->second = lines[last - 1].ends_with('}') && last - first <= kHelperLines;
 }
 
+bool Faults::in_one_function(const Frame& frame, int line) const {
+  const std::string text = build_.read(frame.file).value_or("");
+  const std::vector<std::string_view> lines = lines_of(text);
+  const auto [first, last] = std::minmax(frame.line, line);
+  for (int at = std::max(first, 1); at < last && at <= std::ssize(lines); ++at)
+    if (lines[at - 1].starts_with('}')) return false;
+  return true;
+}
+
 const Frame* Faults::place_of(const CrashReport& report) {
   for (const Frame& frame : report.stack)
     if (frame.code == Code::library && !is_in_helper(frame)) return &frame;

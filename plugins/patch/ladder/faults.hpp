@@ -22,6 +22,7 @@ class Faults {
   bool same(const CrashReport& a, const CrashReport& b);
   /// The same, or near each other on one object.
   bool related(const CrashReport& a, const CrashReport& b);
+  bool in_one_function(const Frame& frame, int line) const;
 
  private:
   /// The innermost library frame that is not in a helper of a few lines.

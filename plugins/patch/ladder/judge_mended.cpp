@@ -63,6 +63,12 @@ Inputs shortest(Inputs inputs, size_t count) {
 std::optional<Objection> object_to_mended(const Trial& trial, Comparison& comparison) {
   const CrashReport& fault = *trial.climb.fault;
   if (auto objection = object_to_seeds(comparison)) return objection;
+  if (fault.site() && comparison.station.harness() == trial.harness &&
+      comparison.never_runs(fault.site()->function))
+    return Objection{
+        "No input gets to the function that crashed any more, so it is turned off rather than "
+        "fixed.",
+        shortest(trial.own_inputs, 1)};
   Inputs accepted, rejected_text, past_an_error, by_unused_code;
   for (const auto& [input, run] : comparison.mended) {
     const bool is_accepted = comparison.station.is_accepted(run);

@@ -77,6 +77,8 @@ size_t change_count(const Comparison& comparison) {
 
 }  // namespace
 
+bool Climb::kept_behaviour() const { return tiers[kBehaviour].state == TierState::passed; }
+
 struct Ladder::State : Baseline {
   using Baseline::Baseline;
 };

@@ -64,6 +64,8 @@ struct Climb {
 
   const Tier* failure() const;
   bool passed() const { return !tiers.empty() && !failure(); }
+  /// False, too, when that could not be checked.
+  bool kept_behaviour() const;
   /// Why it failed, with the tools' output: for a proposer to learn from. Empty when it passed.
   std::string feedback() const;
 };

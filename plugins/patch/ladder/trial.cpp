@@ -104,7 +104,14 @@ bool Trial::has_witness(const std::string& at, const CrashReport& crash) {
 bool Trial::was_hidden(const CrashReport& before, const CrashReport& crash) const {
   const Frame* site = crash.site();
   if (!site || !contains(crash.kind, "buffer-") || same_object(before, crash)) return false;
-  return edit.distance_to(site->file, site->line) > kNearLines &&
+  const auto holds_site = [&](const LineRange& range) {
+    return range.file == site->file && baseline.faults.in_one_function(*site, range.first);
+  };
+  const auto is_edited = [&](const Frame& frame) {
+    return edit.distance_to(frame.file, frame.line) == 0;
+  };
+  return std::ranges::none_of(edit.old_ranges(0), holds_site) &&
+         std::ranges::none_of(crash.allocated, is_edited) &&
          std::ranges::count(before.stack, site->function, &Frame::function) == 0;
 }
 

@@ -104,8 +104,34 @@ class Repair {
     return attempt;
   }
 
+  /// A later round brings inputs that get past the fixed fault to a hidden one. A new search would
+  /// prefer an edit that hides that again, so the earlier fix comes first.
+  std::optional<Attempt> keep_earlier_fix() {
+    for (const Artifact& earlier : task_.inputs("patch-result/1")) {
+      const json::value result = parse_json(earlier);
+      const std::vector<std::string> silenced = texts_at(result, "silenced");
+      const auto known = std::ranges::find_if(open_, [&](const Sample& input) {
+        return std::ranges::count(silenced, input.artifact) > 0;
+      });
+      if (known == open_.end() || text_at(result, "proposer") != "search") continue;
+      const Climb climb = ladder_.climb(earlier.follow("diff")->read(), {*known});
+      if (!climb.passed() || std::ranges::count(climb.silenced, known->artifact) == 0) continue;
+      Attempt attempt{Fix{.diff = climb.diff,
+                          .kind = "earlier",
+                          .explanation = text_at(result, "rationale"),
+                          .silenced = climb.silenced,
+                          .is_minimal = climb.is_minimal},
+                      {climb.silenced.begin(), climb.silenced.end()}};
+      for (const SplitOff& part : climb.split_off)
+        if (part.moved) attempt.inputs.insert(part.inputs.begin(), part.inputs.end());
+      return attempt;
+    }
+    return std::nullopt;
+  }
+
   Attempt attempt_first() {
     if (task_.option("repair_edits") == "0") return give_up("The search for edits is turned off.");
+    if (std::optional<Attempt> kept = keep_earlier_fix()) return std::move(*kept);
     const Replay first = replay(open_[0]);
     if (!first.crashed()) {
       analysis_.summary.emplace_back("An input did not crash again.");
@@ -178,7 +204,8 @@ class Repair {
 }  // namespace
 
 Step propose_step() {
-  std::vector<Input> consumes = {each("repair-job/1"), all("build/1")};
+  std::vector<Input> consumes = {each("repair-job/1"), all("build/1"),
+                                 earlier("patch-result/1").optional()};
   for (const Input& input : Ladder::inputs()) consumes.push_back(input);
   return {.name = "propose",
           .description = "Searches small edits for one that fixes a bug and climbs the ladder.",

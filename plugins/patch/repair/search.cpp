@@ -213,7 +213,8 @@ class Search {
       learn(result);
       return false;
     }
-    if (best_ && !result.changed.empty()) return false;
+    const bool is_sure = result.changed.empty() && result.kept_behaviour();
+    if (best_ && !is_sure) return false;
     fix.explanation += fmt::format(" This stops the {}.", describe(fault_.crash));
     for (const auto& file : files_)
       for (const json::value& sibling : siblings_of(candidate, *file))
@@ -221,7 +222,7 @@ class Search {
     fix.silenced = result.silenced;
     fix.is_minimal = result.is_minimal;
     best_ = {std::move(fix), finalist.cost};
-    return result.changed.empty();
+    return is_sure;
   }
 
   void learn(const Climb& refusal) {

@@ -120,7 +120,10 @@ void apply_yaml(Settings& settings, const std::string& text) {
     return;
   std::map<std::string, Words> members;
   try {
-    const YAML::Node document = YAML::Load(std::string(without_bom(text)));
+    // yaml-cpp reads a lone CR, and a no-break space after a name, as part of the text.
+    const std::string lines = replace_all(replace_all(text, "\r\n", "\n"), "\r", "\n");
+    const YAML::Node document =
+        YAML::Load(replace_all(std::string(without_bom(lines)), ":\u00a0", ": "));
     if (!document.IsMap()) throw Error("config.yaml must hold `name: value` lines");
     for (const auto& pair : document) members[lower(pair.first.Scalar())] = yaml_texts(pair.second);
   } catch (const YAML::Exception& error) {

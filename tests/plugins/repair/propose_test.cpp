@@ -84,4 +84,16 @@ TEST_CASE("when no edit passes, the analysis is kept and no patch is proposed") 
   CHECK(text_at(array_at(analysis, "suspects").at(0), "function") == "drop_title");
 }
 
+TEST_CASE("a second round finds the bug that the first one hid, and keeps its patch") {
+  const Workspace work;
+  const fs::path target = source_dir() / "tests/plugins/repair/fixtures/frame";
+  const Result result =
+      work.crs({"run", target, "--out", "results", "--time", "4", "--rounds", "2", "--jobs", "1",
+                "--set", "patch.effort=0.1", "--set", "recon.analyzer_seconds=0"});
+  INFO(result.out << result.err);
+  REQUIRE(result.status == 0);
+  CHECK_CONTAINS(work.read("results/PATCHES/all.diff"), "+  for (size_t i = 0; i < sizeof copy;");
+  CHECK_CONTAINS(work.read("results/bugs/bug_01/sanitizer.txt"), "in read_name");
+}
+
 }  // namespace crs::test

@@ -34,9 +34,10 @@ struct Claim {
     const bool is_minimal = flag_at(result, "minimal");
     return std::tuple(passed, text_at(result, "verified") == "static_review_only",
                       text_at(result, "review") != "REJECT" || passed,
-                      passed ? 0 : tiers_climbed(result), is_minimal ? findings.size() : 0,
-                      silences(inputs), -integer_at(result, "changed_inputs"),
-                      -integer_at(result, "changed_lines"));
+                      passed ? 0 : tiers_climbed(result),
+                      flag_at(member(result, "verdict"), "behaviour_kept"),
+                      is_minimal ? findings.size() : 0, silences(inputs),
+                      -integer_at(result, "changed_inputs"), -integer_at(result, "changed_lines"));
   }
 
   json::value result;
