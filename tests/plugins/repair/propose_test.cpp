@@ -93,7 +93,10 @@ TEST_CASE("a second round finds the bug that the first one hid, and keeps its pa
   INFO(result.out << result.err);
   REQUIRE(result.status == 0);
   CHECK_CONTAINS(work.read("results/PATCHES/all.diff"), "+  for (size_t i = 0; i < sizeof copy;");
-  CHECK_CONTAINS(work.read("results/bugs/bug_01/sanitizer.txt"), "in read_name");
+  const std::string reports = work.read("results/bugs/bug_00/sanitizer.txt") +
+                              work.read("results/bugs/bug_01/sanitizer.txt");
+  CHECK_CONTAINS(reports, "in checksum");
+  CHECK_CONTAINS(reports, "in read_name");
 }
 
 }  // namespace crs::test
