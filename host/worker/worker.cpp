@@ -1,6 +1,7 @@
 #include "worker/worker.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,6 +18,8 @@
 
 namespace crs::host {
 namespace {
+
+constexpr double kTrimAfterSeconds = 0.05;
 
 /// Memory that the process has made its own; mapped libraries and files do not count.
 uint64_t private_bytes() {
@@ -42,7 +45,13 @@ class Worker {
     try {
       const Workbench bench(WorkbenchSettings::from(stream_.next_order()));
       stream_.send({{{"is", "ready"}, {"node", node_name()}}});
-      for (;;) run(bench, stream_.next_order());
+      for (;;) {
+        const Message order = stream_.next_order();
+        const double start = now();
+        run(bench, order);
+        // An idle worker would otherwise hold its largest task's memory until the run ends.
+        if (now() - start > kTrimAfterSeconds) malloc_trim(0);
+      }
     } catch (const std::exception& error) {
       give_up(error.what());
     }

@@ -43,8 +43,9 @@ void run(const Task& task) {
 
   // The lists go first, since a stopped run may not leave time for every folder.
   const bool patching = is_patching(task);
-  task.emit("final-triage/1",
-            pretty_json(final_triage(std::move(conclusion.triage), numbered, patching)));
+  const std::string text =
+      pretty_json(final_triage(std::move(conclusion.triage), numbered, patching));
+  task.emit("final-triage/1", text);
   if (patching) task.emit("patch-summary/1", pretty_json(patch_summary(numbered, task.origin())));
   for (const PatchEntry& patch : numbered.patches) emit_patch(task, patch);
   for (const RankedBug& ranked : numbered.bugs)

@@ -15,7 +15,7 @@ constexpr const char* kOfOneFault[] = {
 
 }  // namespace
 
-Groups::Groups(const json::value& triage) : triage_(triage.as_object()) {
+Groups::Groups(json::value triage) {
   const json::array& findings = array_at(triage, "findings");
   for (size_t index = 0; index < findings.size(); ++index)
     positions_[text_at(findings[index], "id")] = index;
@@ -24,6 +24,7 @@ Groups::Groups(const json::value& triage) : triage_(triage.as_object()) {
     ids_.push_back(bug.id);
     members_[bug.id] = std::move(bug.inputs);
   }
+  triage_ = std::move(triage.as_object());
 }
 
 json::object& Groups::record(const std::string& id) {
@@ -127,8 +128,8 @@ std::string Groups::split(const std::string& id, const std::vector<std::string>&
   return new_id;
 }
 
-json::object Groups::finish() {
-  if (!changed_) return triage_;
+json::object Groups::take_triage() {
+  if (!changed_) return std::move(triage_);
   std::map<std::string, json::array> absorbed;
   for (const json::value& finding : triage_["findings"].as_array())
     if (text_at(finding, "verdict") == "duplicate")
@@ -138,9 +139,8 @@ json::object Groups::finish() {
     record(id)["inputs"] = json_array(inputs(id));
     record(id)["absorbed"] = std::move(absorbed[id]);
   }
-  json::object sorted = triage_;
-  sort_and_count(sorted);
-  return sorted;
+  sort_and_count(triage_);
+  return std::move(triage_);
 }
 
 }  // namespace crs

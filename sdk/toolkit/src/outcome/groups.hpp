@@ -12,7 +12,7 @@ namespace crs {
 /// inputs by artifact id. Each input keeps its one record.
 class Groups {
  public:
-  explicit Groups(const json::value& triage);
+  explicit Groups(json::value triage);
 
   /// In rank order, then in the order they were split off.
   const std::vector<std::string>& ids() const { return ids_; }
@@ -34,7 +34,8 @@ class Groups {
   std::string split(const std::string& id, const std::vector<std::string>& inputs,
                     const json::object& fault);
 
-  json::object finish();
+  /// Only the ids and inputs may be asked for afterwards.
+  json::object take_triage();
 
  private:
   json::object& record(const std::string& id);

@@ -48,8 +48,8 @@ struct Claim {
 
 class Concluder {
  public:
-  Concluder(const json::value& triage, const std::vector<JudgedPatch>& patches)
-      : groups_(triage), claims_(patches.begin(), patches.end()) {
+  Concluder(json::value triage, const std::vector<JudgedPatch>& patches)
+      : groups_(std::move(triage)), claims_(patches.begin(), patches.end()) {
     for (size_t index = 0; index < claims_.size(); ++index)
       for (const std::string& finding : claims_[index].findings) about_[finding].insert(index);
   }
@@ -71,7 +71,7 @@ class Concluder {
       about_[first->second].merge(about_[id]);
     }
     choose_examples();
-    return groups_.finish();
+    return groups_.take_triage();
   }
 
   /// The patches that fix a bug, or failed in trying to.
@@ -196,7 +196,7 @@ std::vector<JudgedPatch> judged_patches(const std::vector<Artifact>& results) {
   return patches;
 }
 
-Conclusion conclude(const json::value& triage, std::vector<JudgedPatch> patches) {
+Conclusion conclude(json::value triage, std::vector<JudgedPatch> patches) {
   const auto key = [](const JudgedPatch& patch) {
     const json::value* source = patch.result.if_contains("patch_source");
     return std::pair(source ? compact_json(*source) : "", patch.patch);
@@ -204,9 +204,11 @@ Conclusion conclude(const json::value& triage, std::vector<JudgedPatch> patches)
   std::sort(patches.begin(), patches.end(),
             [&](const auto& a, const auto& b) { return key(a) < key(b); });
 
-  Concluder concluder(triage, patches);
-  Conclusion conclusion{concluder.regroup(), {}, std::move(patches)};
-  for (Bug& bug : bugs_in(conclusion.triage)) {
+  Concluder concluder(std::move(triage), patches);
+  json::value regrouped = concluder.regroup();
+  std::vector<Bug> bugs = bugs_in(regrouped);
+  Conclusion conclusion{std::move(regrouped.as_object()), {}, std::move(patches)};
+  for (Bug& bug : bugs) {
     const std::optional<size_t> best = concluder.best_for(bug.id);
     if (best) assign(conclusion.patches[*best], bug);
     conclusion.bugs.push_back({std::move(bug), best});

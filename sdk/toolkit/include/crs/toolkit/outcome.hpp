@@ -45,6 +45,6 @@ std::vector<JudgedPatch> judged_patches(const std::vector<Artifact>& results);
 
 /// Merges bugs that one minimal patch fixes, and splits a group that a patch shows to hold two
 /// faults. Only patches that passed change the grouping.
-Conclusion conclude(const json::value& triage, std::vector<JudgedPatch> patches);
+Conclusion conclude(json::value triage, std::vector<JudgedPatch> patches);
 
 }  // namespace crs
