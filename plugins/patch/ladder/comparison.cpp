@@ -83,6 +83,7 @@ Comparison::Comparison(Station& unpatched, const Edit& edit, const Build& patche
 void Comparison::map_edges(const Edit& edit) {
   const auto old_edges = places_of(station.watcher());
   const auto new_edges = places_of(*watcher);
+  taken_unpatched_.resize(old_edges.size());
   taken_.resize(new_edges.size());
   taken_by_accepted_.resize(new_edges.size());
   taken_by_rejected_.resize(new_edges.size());
@@ -184,6 +185,8 @@ void Comparison::count_path(const std::string& input, const Observation& before,
   std::vector<size_t>& taken = is_accepted ? taken_by_accepted_ : taken_by_rejected_;
   for (const uint32_t edge : after.edges)
     if (edge < taken.size()) ++taken[edge];
+  for (const uint32_t edge : before.edges)
+    if (edge < taken_unpatched_.size()) taken_unpatched_[edge] = true;
   if (!is_accepted) return;
   ++accepted;
   if (station.is_accepted(after))
@@ -243,9 +246,13 @@ bool Comparison::is_sent_to(const std::string& input, const std::set<uint32_t>& 
 }
 
 bool Comparison::takes_unused_code(const Observation& run) const {
-  return accepted >= kQuorum && std::ranges::any_of(run.edges, [&](uint32_t edge) {
-           return is_old_code(edge) && taken_by_accepted_[edge] + taken_by_rejected_[edge] == 0;
-         });
+  const auto was_taken = [&](size_t old) { return taken_unpatched_[old]; };
+  // The patch may send clean inputs there as well, so the unpatched runs count too.
+  const auto is_unused = [&](uint32_t edge) {
+    return is_old_code(edge) && (taken_by_accepted_[edge] + taken_by_rejected_[edge] == 0 ||
+                                 std::ranges::none_of(originals_[edge], was_taken));
+  };
+  return accepted >= kQuorum && std::ranges::any_of(run.edges, is_unused);
 }
 
 Inputs Comparison::confirmed(Change change, const Inputs& candidates) {

@@ -35,7 +35,7 @@ class Comparison {
   std::vector<std::string> unreached() const;
   /// Whether a patched run takes an edge that many rejected inputs take, and no accepted one.
   bool takes_error_path(const Observation& run) const;
-  /// Whether a patched run takes an edge of the unpatched code that no clean input takes.
+  /// Whether a patched run takes old code that no clean input takes, with the patch or without.
   bool takes_unused_code(const Observation& run) const;
   /// Whether a function that has branches without the patch is run by no input with it.
   bool never_runs(const std::string& function);
@@ -95,6 +95,7 @@ class Comparison {
   std::vector<std::vector<size_t>> originals_;
   /// Unpatched edges near the patch, less those of the inputs that it still accepts.
   std::unordered_set<uint32_t> given_up_;
+  std::vector<bool> taken_unpatched_;  ///< By inputs that run cleanly.
   std::vector<bool> taken_;
   std::vector<size_t> taken_by_accepted_;
   std::vector<size_t> taken_by_rejected_;

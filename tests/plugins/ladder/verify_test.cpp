@@ -132,13 +132,20 @@ TEST_CASE("the ladder passes right patches and refuses each kind of wrong one") 
       CHECK_CONTAINS(workspace.read("notes/notes.c"), candidate.new_text);
 }
 
-TEST_CASE("a patch that turns off the faulty feature is refused, and one that bounds it passes") {
-  const std::string repeat = "      int count = in[++at] & 15;\n";
-  const std::string source = R"(int expand(const char* in, int size, char* out, int room) {
+TEST_CASE("a patch that turns a feature off or another mode on is refused, and a bound passes") {
+  const std::string repeat = "      int count = in[at] & 15;\n";
+  const std::string source = R"(volatile int clips;
+int expand(const char* in, int size, char* out, int room) {
   int length = 0;
   for (int at = 0; at < size; at++) {
-    if (in[at] == '*' && length > 0 && at + 1 < size) {
-)" + repeat + R"(      for (; count > 0; count--, length++) out[length] = out[length - 1];
+    if (in[at] == '*' && length > 0 && ++at < size) {
+)" + repeat + R"(      if (clips) {
+        const char letter = out[length - 1];
+        volatile char* const to = out;
+        for (; count > 0 && length < room; count--) to[length++] = letter;
+        continue;
+      }
+      for (; count > 0; count--, length++) out[length] = out[length - 1];
     } else {
       if (length >= room || in[at] < 'a') return -1;
       out[length++] = in[at];
@@ -162,11 +169,15 @@ int LLVMFuzzerTestOneInput(const char* data, size_t size) {
 }
 )");
   workspace.write("long", "abcdef*9");
-  for (const auto& [name, test] : Pairs{{"off", "size"}, {"bound", "count > room - length"}})
-    workspace.write(
-        "diffs/" + name + ".diff",
-        make_diff("expand.c", source,
-                  replace_all(source, repeat, repeat + "      if (" + test + ") return -1;\n")));
+  const auto propose = [&](const std::string& name, const std::string& from,
+                           const std::string& to) {
+    workspace.write("diffs/" + name + ".diff",
+                    make_diff("expand.c", source, replace_all(source, from, to)));
+  };
+  propose("off", repeat, repeat + "      if (size) return -1;\n");
+  propose("bound", repeat, repeat + "      if (count > room - length) return -1;\n");
+  propose("on", "(clips)", "(clips || count > room - length)");
+  propose("on-for-clean-input-too", "(clips)", "(clips || count + count > room - length)");
 
   const test::Result run =
       workspace.crs({"run", "runs", "--pipeline", "verify", "--out", "results", "--input",
@@ -174,7 +185,11 @@ int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   INFO(run.out << run.err);
   REQUIRE(run.status == 0);
   std::map<std::string, json::value> results = results_in(workspace);
+  const auto refusal = [&](const std::string& name) {
+    return text_at(tier_where(results[name], "state", "failed"), "summary");
+  };
   CHECK(text_at(results["bound"], "verified") == "ladder_passed");
-  CHECK_CONTAINS(text_at(tier_where(results["off"], "state", "failed"), "summary"),
-                 "no accepted input runs the code for such input any more");
+  CHECK_CONTAINS(refusal("off"), "no accepted input runs the code for such input any more");
+  CHECK_CONTAINS(refusal("on"), "code that nothing else runs");
+  CHECK_CONTAINS(refusal("on-for-clean-input-too"), "code that nothing else runs");
 }
