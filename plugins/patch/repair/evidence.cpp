@@ -135,15 +135,17 @@ void Evidence::sort_crash(const std::string* input, const Run& run) {
   }
 }
 
-void Evidence::learn(const std::vector<std::string>& inputs, Lab& lab) {
+void Evidence::learn(const std::vector<std::string>& inputs, bool were_rejected, Lab& lab) {
   const Trial trial{0, keep(inputs)};
   const std::vector<Run> runs = lab.run({trial})[0];
   for (size_t i = 0; i < runs.size(); ++i) {
     if (is_other_fault(runs[i])) adopt_faults_near(runs[i].stack[0]);
-    if (fails(runs[i]))
+    if (fails(runs[i])) {
       required.push_back({trial.inputs[i], runs[i].stack});
-    else
-      valid.push_back(trial.inputs[i]);
+      continue;
+    }
+    valid.push_back(trial.inputs[i]);
+    if (were_rejected) rejected.insert(trial.inputs[i]);
   }
 }
 

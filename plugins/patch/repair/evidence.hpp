@@ -33,8 +33,8 @@ class Evidence {
   Evidence(const Evidence&) = delete;
 
   /// Takes in inputs that refused a patch. Those that crash unedited code must now be fixed too,
-  /// and the others must keep their result.
-  void learn(const std::vector<std::string>& inputs, Lab& lab);
+  /// and the others must keep their result. `were_rejected` says that the result was an error.
+  void learn(const std::vector<std::string>& inputs, bool were_rejected, Lab& lab);
 
   /// Whether a run shows a fault, which for a leak need not be a crash.
   bool fails(const Run& run) const {
@@ -51,6 +51,8 @@ class Evidence {
   std::vector<Example> variants;    ///< They crash at the same line.
   std::vector<Example> neighbours;  ///< They crash at other lines of that file.
   std::vector<const std::string*> valid;
+  /// Those of `valid` whose result to keep is an error.
+  std::set<const std::string*> rejected;
   /// Mutants that just miss the crash, mixed with the corpus.
   std::vector<const std::string*> clean;
 

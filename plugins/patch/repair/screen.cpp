@@ -149,7 +149,10 @@ void Screen::judge_clean_runs(Finalist& finalist, const std::vector<Run>& runs) 
   for (size_t i = 0; i < runs.size() && i < before_.size(); ++i) {
     const Run &now = runs[i], &then = before_[i];
     if (!then.ended()) continue;
-    const bool is_valid = i < evidence_.valid.size();
+    // The ladder may excuse a stricter test that sends rejected input on to another bug.
+    const bool is_excusable =
+        finalist.candidate->kind == "condition" && evidence_.rejected.contains(inputs_[i]);
+    const bool is_valid = i < evidence_.valid.size() && !is_excusable;
 
     if (!now.ended() && (is_valid || !evidence_.is_other_fault(now)))
       finalist.objection = "it makes a clean input crash or hang";

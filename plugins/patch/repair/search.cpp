@@ -233,7 +233,7 @@ class Search {
         if (sample.harness == fault_.harness && inputs.size() < kMostLessons)
           inputs.push_back(sample.bytes);
     if (inputs.empty()) return;
-    evidence_->learn(inputs, *lab_);
+    evidence_->learn(inputs, integer_at(refusal.failure()->evidence, "now_accepted") > 0, *lab_);
     probed_ = 0;
   }
 
