@@ -28,7 +28,7 @@ set_target_properties(base toolkit PROPERTIES ARCHIVE_OUTPUT_DIRECTORY "${PROJEC
 install(TARGETS base toolkit ARCHIVE DESTINATION lib)
 
 # What the static toolkit needs besides Boost.JSON and fmt.
-set(toolkit_link_flags ${re2_LDFLAGS} ${md4c_LDFLAGS} -larchive -lcrypto "${LIBCLANG_LIBRARY}")
+set(toolkit_link_flags ${re2_LDFLAGS} ${md4c_LDFLAGS} -larchive -lcrypto -lz "${LIBCLANG_LIBRARY}")
 if(CRS_SANITIZE)
   list(APPEND toolkit_link_flags -fsanitize=${CRS_SANITIZE})
 endif()

@@ -17,7 +17,7 @@ set_target_properties(toolkit PROPERTIES OUTPUT_NAME crs-toolkit)
 target_include_directories(toolkit PRIVATE src)
 target_link_libraries(toolkit
   PUBLIC crs::base
-  PRIVATE PkgConfig::re2 PkgConfig::md4c LibArchive::LibArchive libclang)
+  PRIVATE PkgConfig::re2 PkgConfig::md4c LibArchive::LibArchive OpenSSL::Crypto ZLIB::ZLIB libclang)
 crs_use_common_headers(toolkit)
 
 crs_embed(toolkit crs::artifact_type_files "${PROJECT_SOURCE_DIR}/artifact-types")

@@ -44,6 +44,32 @@ TEST_CASE("a rebuild compiles only what a change touches") {
   CHECK(!project.has("target/other.o"));
 }
 
+TEST_CASE("a rebuild takes created and removed files") {
+  const bool has_script = GENERATE(true, false);
+  const Project project;
+  project.add_library();
+  project.add("fuzz/picker.c", kHarness);
+  project.add("old.c", "int last_digit(void) { return '7'; }\n");
+  if (has_script) {
+    project.add("build.sh",
+                "$CC $CFLAGS $LIB_FUZZING_ENGINE -I. fuzz/picker.c pick.c old.c -o $OUT/picker\n");
+    project.add("run_tests.sh", "echo *.c N*; if [ -d tests ]; then tests/new.sh; fi\n");
+  }
+  const json::value notes = project.notes("reshape");
+  INFO(pretty_json(notes));
+
+  CHECK(member(notes, "move_needs_own_build") == true);
+  CHECK(member(notes, "edit_needs_own_build") == false);
+  CHECK(member(notes, "reshaped_crashes") == false);
+  CHECK(member(notes, "later_crashes") == true);
+  CHECK(member(notes, "later_has_old") == false);
+  CHECK(member(notes, "needs_pick") == true);
+  if (!has_script) return;
+  CHECK(text_at(notes, "before") == "old.c pick.c N*\n");
+  CHECK(text_at(notes, "after") == "last.c pick.c NEWS\n");
+  CHECK(text_at(notes, "more") == "last.c pick.c N*\nnew test\n");
+}
+
 TEST_CASE("the same sources give the same build, byte for byte") {
   Project project;
   add_scripted(project);

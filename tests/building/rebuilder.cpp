@@ -95,6 +95,37 @@ json::object vary(const Build& build) {
   return notes;
 }
 
+/// Moves the table's bound into a new header and a new source, which takes the place of old.c.
+json::object reshape(const Build& build) {
+  Variant moved{.changes = edit(build, "pick.c", "'7'", "last_digit()"), .removed = {"old.c"}};
+  moved.changes["pick.c"].insert(0, "#include \"new/last.h\"\n");
+  moved.changes["new/last.h"] = "int last_digit(void);\n";
+  moved.changes["last.c"] = "int last_digit(void) { return '3'; }\n";
+  if (build.read("build.sh")) moved.changes.merge(edit(build, "build.sh", "old.c", "last.c"));
+  const Build reshaped = build.rebuild(moved);
+  const Variant loosened{.changes = edit(reshaped, "last.c", "'3'", "'7'")};
+  const Build later = reshaped.rebuild(loosened).rebuild({.changes = {{"NEWS", "new\n"}}});
+  json::object notes = {{"move_needs_own_build", build.needs_own_build(moved)},
+                        {"edit_needs_own_build", reshaped.needs_own_build(loosened)},
+                        {"reshaped_crashes", crashes(reshaped, "K5")},
+                        {"later_crashes", crashes(later, "K5")},
+                        {"later_has_old", later.read("old.c").has_value()}};
+  try {
+    build.rebuild({.removed = {"pick.c"}});
+  } catch (const BuildError&) {
+    notes["needs_pick"] = true;
+  }
+  if (build.test_command().empty()) return notes;
+  notes["before"] = build.run_tests().log;
+  notes["after"] = later.run_tests().log;
+  notes["more"] = later
+                      .run_tests({.changes = {{"tests/new.sh", "#!/bin/sh\necho new test\n"}},
+                                  .removed = {"NEWS"},
+                                  .executable = {"tests/new.sh"}})
+                      .log;
+  return notes;
+}
+
 json::object summary_of(const FuzzResult& result) {
   json::array kept;
   for (const FuzzCrash& crash : result.kept)
@@ -149,7 +180,7 @@ json::object fuzz(const Build& build) {
 
 void note(const Task& task) {
   static const std::map<std::string, json::object (*)(const Build&)> scenarios = {
-      {"describe", describe}, {"mend", mend}, {"vary", vary}, {"fuzz", fuzz}};
+      {"describe", describe}, {"mend", mend}, {"vary", vary}, {"reshape", reshape}, {"fuzz", fuzz}};
   const Build build(task, task.input("build/1"));
   task.emit("notes/1", pretty_json(scenarios.at(task.option("scenario"))(build)));
 }

@@ -36,6 +36,60 @@ std::string random_text(std::mt19937& dice) {
   return dice() % 4 ? text : text + "last";
 }
 
+using Tree = std::map<std::string, std::string>;
+using Paths = std::set<std::string>;
+
+FileReader reader_of(Tree tree) {
+  return [tree = std::move(tree)](const std::string& path) {
+    return tree.contains(path) ? std::optional(tree.at(path)) : std::nullopt;
+  };
+}
+
+Tree changed(Tree tree, const TreeChange& change) {
+  for (const std::string& path : change.removed) tree.erase(path);
+  for (const auto& [path, text] : change.written) tree[path] = text;
+  return tree;
+}
+
+Tree tree_in(const fs::path& folder) {
+  Tree tree;
+  for (const std::string& path : files_below(folder)) tree[path] = read_file(folder / path);
+  return tree;
+}
+
+std::string output_of(const test::Workspace& workspace, const std::string& script) {
+  const test::Result result = workspace.shell(
+      "set -e; export GIT_CEILING_DIRECTORIES=$PWD GIT_CONFIG_GLOBAL=/dev/null\n" + script);
+  INFO(script << result.out << result.err);
+  REQUIRE(result.status == 0);
+  return result.out;
+}
+
+/// Three commits that do all that commits do. The trees at their ends are in old/ and new/.
+constexpr const char* kHistory = R"sh(git init -q repo; cd repo
+git config user.name A; git config user.email a@example.org
+seq 1 40 >a.c; seq 100 140 >moved.c; seq 200 240 >"gone é.c"; seq 300 340 >model.c; : >void.h
+(printf '\0'; seq 1 900) >table.bin
+git add -A; git commit -qm start; git tag start; cp -r . ../old
+sed -i s/^20$/twenty/ a.c; mkdir src tests; git mv moved.c "src/new name.c"; : >empty.h
+printf '#!/bin/sh\n' >tests/run.sh; chmod +x tests/run.sh; printf 'a\0b' >tests/crash
+git add -A; git commit -qm 'One
+
+---
+diff --git a/a.c b/a.c
+--- a/a.c
++++ b/a.c
+@@ -1 +1 @@
+-1
++quoted
++ and more'
+sed -i s/^twenty$/score/ a.c; sed -i s/^120$/x/ "src/new name.c"; git rm -q gone* void.h
+sed s/^310$/copy/ model.c >copy.c; sed -i s/^311$/model/ model.c; echo end >>table.bin
+git add -A; git commit -qm Two
+git commit -q --allow-empty -m Nothing
+sed -i s/^21$/last/ a.c; git commit -qam Three; cp -r . ../new; rm -rf ../old/.git ../new/.git
+)sh";
+
 }  // namespace
 
 TEST_CASE("a diff applies as people save it") {
@@ -127,4 +181,128 @@ TEST_CASE("new line numbers map back to old ones") {
   CHECK(old_line(changes, 3) == 2);
   CHECK(old_line(changes, 4) == 2);
   CHECK(old_line(changes, 5) == 4);
+}
+
+TEST_CASE("commits apply as git publishes them, and come out again") {
+  const test::Workspace workspace;
+  output_of(workspace, kHistory);
+  const Tree before = tree_in(workspace / "old");
+  const Tree after = tree_in(workspace / "new");
+  for (const std::string command : {"format-patch --stdout -C", "log -p --binary -C",
+                                    "log -p --binary --reverse --stat", "log -p --binary --oneline",
+                                    "diff --binary -C", "diff --binary --no-renames --no-prefix"}) {
+    const std::string diff = output_of(workspace, "git -C repo " + command + " start..HEAD");
+    INFO(command << "\n" << diff);
+    const TreeChange change = apply_commits(diff, reader_of(before));
+    CHECK(changed(before, change) == after);
+    CHECK(change.executable == Paths{"tests/run.sh"});
+    CHECK(change.skipped.empty());
+    CHECK(!change.is_already_applied);
+    const TreeChange undone = apply_commits(diff, reader_of(after));
+    CHECK(undone.is_already_applied);
+    CHECK(changed(after, undone) == before);
+
+    workspace.write("tree.diff", make_tree_diff(change, reader_of(before)));
+    output_of(workspace,
+              "rm -rf copy; cp -r old copy; cd copy; git apply ../tree.diff; test -x tests/run.sh");
+    CHECK(tree_in(workspace / "copy") == after);
+  }
+}
+
+TEST_CASE("diff -N creates and deletes files in any time zone") {
+  const test::Workspace workspace;
+  workspace.write("old/gone.c", "gone\n");
+  workspace.write("old/emptied.c", "text\n");
+  workspace.write("new/emptied.c", "");
+  workspace.write("new/src/made.c", "made\n");
+  for (const std::string zone : {"UTC", "EST5", "IST-5:30"}) {
+    const std::string diff = output_of(workspace, "TZ=" + zone + " diff -ruN old new || true");
+    const TreeChange change = apply_commits(diff, reader_of(tree_in(workspace / "old")));
+    CHECK(change.written == tree_in(workspace / "new"));
+    CHECK(change.removed == Paths{"gone.c"});
+  }
+}
+
+TEST_CASE("parts that do no harm to leave out are skipped, each with a sentence") {
+  const auto [part, reason] = GENERATE(table<std::string, std::string>({
+      {"diff --git a/l.c b/l.c\nnew file mode 120000\n--- /dev/null\n+++ b/l.c\n@@ -0,0 +1 "
+       "@@\n+x\n",
+       "l.c is left out: it is a symbolic link"},
+      {"diff --git a/s b/s\nindex 1..2 160000\n--- a/s\n+++ b/s\n@@ -1 +1 @@\n-a\n+b\n",
+       "submodule"},
+      {"diff --git a/b.sh b/b.sh\nold mode 100644\nnew mode 100755\n", "only the file's mode"},
+      {"Binary files a/tests/logo and b/tests/logo differ\n", "lacks its content"},
+      {"--- a/NEWS\n+++ b/NEWS\n" + kHunk, "NEWS is left out: it does not fit"},
+      {"--- a/docs/absent.md\n+++ b/docs/absent.md\n" + kHunk, "absent.md is left out"},
+  }));
+  const TreeChange change =
+      apply_commits(kDiff + part, reader_of({{"src/x.c", kBefore}, {"NEWS", "other\n"}}));
+  CHECK(change.written == Tree{{"src/x.c", kAfter}});
+  REQUIRE(change.skipped.size() == 1);
+  CHECK_CONTAINS(change.skipped[0], reason);
+}
+
+TEST_CASE("commits that do not fit are refused with the cause") {
+  const auto [diff, cause] = GENERATE(table<std::string, std::string>({
+      {replace_all(kDiff, " two", " 2"), "does not apply"},
+      {replace_all(kDiff, "x.c", "y.c"), "not a regular file"},
+      {"--- /dev/null\n+++ b/src/x.c\n@@ -0,0 +1 @@\n+x\n", "has with other content"},
+      {"--- a/src/x.c\n+++ /dev/null\n@@ -1 +0,0 @@\n-one\n", "lines that it does not expect"},
+      {"--- /dev/null\n+++ b/.git/config\n@@ -0,0 +1 @@\n+x\n", "cannot be a file"},
+      {"diff --git a/y b/z\nrename from ../y\nrename to z\n", "not a path inside"},
+      {"diff --git a/z.c b/z.c\nnew file mode 100644\nGIT binary patch\nliteral 3\nA00000\n",
+       "damaged"},
+      {"\x1b[1m--- a/src/x.c\x1b[m\n\x1b[1m+++ b/src/x.c\x1b[m\n", "colour codes"},
+  }));
+  CHECK_THROWS_WITH(apply_commits(diff, reader_of({{"src/x.c", kBefore}})), Catch::Contains(cause));
+}
+
+TEST_CASE("a fix that is in the tree is not applied a second time") {
+  const std::string twice = "a\nb\nc\nbad\nd\ne\nf\na\nb\nc\nbad\nd\ne\nf\n";
+  for (const std::string& fixed : {twice + "appended\n", "a\nb\nc\ngood" + twice.substr(9)}) {
+    const TreeChange change =
+        apply_commits(make_diff("x.c", twice, fixed), reader_of({{"x.c", fixed}}));
+    CHECK(change.is_already_applied);
+    CHECK(change.written == Tree{{"x.c", twice}});
+  }
+}
+
+TEST_CASE("what make_tree_diff writes, apply_commits, git and patch all apply") {
+  std::mt19937 dice(3);
+  const test::Workspace workspace;
+  for (const bool has_binaries : {false, true}) {
+    Tree before;
+    TreeChange change;
+    const auto content = [&] {
+      if (dice() % 5 == 0) return std::string();
+      return random_text(dice) + std::string(has_binaries ? dice() % 2 : 0, '\0');
+    };
+    for (int file = 0; file < 80; ++file) {
+      const std::string path = std::to_string(file) + (file % 3 ? "/x.c" : " é.c");
+      if (dice() % 3) before[path] = content();
+      const std::string text = content();
+      if (before.contains(path) && (dice() % 3 == 0 || before[path] == text)) {
+        change.removed.insert(path);
+        continue;
+      }
+      change.written[path] = text;
+      if (dice() % 4 == 0) change.executable.insert(path);
+    }
+    const std::string diff = make_tree_diff(change, reader_of(before));
+    const TreeChange again = apply_commits(diff, reader_of(before));
+    CHECK(again.written == change.written);
+    CHECK(again.removed == change.removed);
+    CHECK(again.executable == change.executable);
+
+    workspace.write("tree.diff", diff);
+    for (const std::string tool : {"git apply --whitespace=nowarn", "patch -s -f -p1 --binary"}) {
+      if (has_binaries && tool.starts_with("patch")) continue;
+      fs::remove_all(workspace / "copy");
+      for (const auto& [path, text] : before) workspace.write("copy/" + path, text);
+      output_of(workspace, "cd copy; " + tool + " <../tree.diff");
+      CHECK(tree_in(workspace / "copy") == changed(before, change));
+    }
+  }
+  const TreeChange edit{.written = {{"src/x.c", kAfter}}};
+  CHECK(make_tree_diff(edit, reader_of({{"src/x.c", kBefore}})) == kDiff);
 }

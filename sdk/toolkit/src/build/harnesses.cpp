@@ -183,6 +183,7 @@ void adopt_harnesses(BuildState& state, const Records& records, const fs::path& 
       add_harness(state, sandbox_path_of(path), false);
     } catch (const BuildError& error) {
       state.task.warn(fmt::format("the harness {} is left out: {}", path, error.what()));
+      state.problems.push_back(error.log);
     }
   }
 }

@@ -56,6 +56,20 @@ void write_inside(const fs::path& root, const fs::path& relative, std::string_vi
   write_file(path, bytes, executable);
 }
 
+void remove_inside(const fs::path& root, const fs::path& relative) {
+  fs::path path = root;
+  for (const fs::path& part : relative.lexically_normal()) {
+    if (part == ".." || part == "/") throw Error(relative.string() + " is outside the target");
+    if (!fs::is_directory(fs::symlink_status(path))) return;
+    path /= part;
+  }
+  if (fs::is_directory(fs::symlink_status(path))) return;
+  fs::remove(path);
+  // As git does, so that a file can take the place of a folder.
+  for (path = path.parent_path(); path != root && fs::is_empty(path); path = path.parent_path())
+    fs::remove(path);
+}
+
 std::optional<std::string> read_tree(const fs::path& root, const std::string& sandbox_path) {
   if (!is_in_tree(sandbox_path)) return std::nullopt;
   return read_inside(root, sandbox_path.substr(1), kLargestFile);

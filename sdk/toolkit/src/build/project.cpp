@@ -220,6 +220,7 @@ BuildState compile(const Task& task, const Recipe& recipe, const Stage& stage) {
   for (const RecordedUnit& record : records.units) state.units.push_back(record.unit);
   state.library = library_units(state, records);
   judge(state, outcome, records, workshop.tree());
+  if (!outcome.ok()) state.problems.push_back(tail(outcome.out, kTestLogBytes));
   state.library_link_flags = system_libraries(state, records);
 
   stage(state.root / "src");
@@ -230,6 +231,14 @@ BuildState compile(const Task& task, const Recipe& recipe, const Stage& stage) {
   gather_inputs(state);
   std::ranges::sort(state.generated);
   return state;
+}
+
+void make_executable(const fs::path& root, const std::string& relative) {
+  const auto bytes = read_inside(root, relative);
+  if (!bytes) return;
+  // Written anew, so that the mode of no file behind a link is changed.
+  write_inside(root, relative, *bytes);
+  fs::permissions(root / relative, fs::perms::owner_exec, fs::perm_options::add);
 }
 
 /// Stages the target as it was before the build, with the state's changes.
@@ -243,7 +252,9 @@ Stage restage(const BuildState& state) {
       write_inside(src, relative, original.value_or(""));
       if (!original) fs::remove(src / relative);
     }
+    for (const std::string& path : state.removed) remove_inside(src, path.substr(5));
     for (const auto& [path, text] : state.changes) write_inside(src, path.substr(5), text);
+    for (const std::string& path : state.executable) make_executable(src, path.substr(5));
   };
 }
 
@@ -272,6 +283,8 @@ void keep_generated(BuildState& state, const fs::path& built, const std::string&
 BuildState compile_again(const BuildState& state) {
   BuildState fresh = compile(state.task, state.recipe, restage(state));
   fresh.changes = state.changes;
+  fresh.removed = state.removed;
+  fresh.executable = state.executable;
   fresh.digest = state.digest;
   return fresh;
 }
@@ -288,7 +301,9 @@ Build compile_project(const Task& task, const Recipe& recipe, const fs::path& ta
 
 TestRun Build::run_tests() const {
   if (test_command().empty()) throw Error("the target has no test command");
-  if (!state_->changes.empty() || state_->digest.empty()) return test(*state_);
+  const bool is_changed =
+      !state_->changes.empty() || !state_->removed.empty() || !state_->executable.empty();
+  if (is_changed || state_->digest.empty()) return test(*state_);
   // Every patch is compared with the unpatched run, so that one is kept once it has passed.
   const fs::path kept = "tests/" + state_->digest;
   if (const auto log = read_inside(task().cache(), kept)) return {true, *log};
@@ -299,6 +314,12 @@ TestRun Build::run_tests() const {
   fs::create_directories(task().cache() / "tests");
   fs::rename(draft / "log", task().cache() / kept);
   return result;
+}
+
+TestRun Build::run_tests(const Variant& more) const {
+  BuildState next = *state_;
+  record_files(next, more);
+  return view(next).run_tests();
 }
 
 }  // namespace crs

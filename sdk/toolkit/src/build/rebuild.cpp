@@ -68,12 +68,15 @@ std::vector<size_t> readers_of(const BuildState& state, const std::string& path)
 }
 
 /// Whether only the project's own build can tell what a change does: it is to a grammar, say, or
-/// to a file that the build copies or edits.
+/// to a file that the build copies or edits, or the file is new.
 bool needs_recipe(const BuildState& state, const Changes& changes) {
   const Build build = view(state);
   const auto is_lost = [&](size_t index) { return !build.read(state.units[index].source); };
   for (const auto& [path, text] : changes) {
-    if (!build.read(path)) continue;
+    if (!build.read(path)) {
+      if (is_below(path, kProject)) return true;
+      continue;
+    }
     const std::vector<size_t> readers = readers_of(state, path);
     if (readers.empty() || std::ranges::any_of(readers, is_lost) ||
         std::ranges::count(state.generated, sandbox_path_of(path)))
@@ -150,7 +153,67 @@ Build replay(BuildState state, const Variant& variant) {
   return Build(std::make_shared<BuildState>(std::move(state)));
 }
 
+std::string changeable_path(const std::string& path) {
+  std::string full = sandbox_path_of(path);
+  if (!full.starts_with("/src/")) throw BuildError(path + " is outside the target", "");
+  return full;
+}
+
+/// Runs the project's own build, and then repeats what the rebuilds so far added to it.
+Build build_again(BuildState next, const Variant& variant) {
+  Build fresh(std::make_shared<BuildState>(compile_again(next)));
+  Words names;
+  for (const Harness& old : next.harnesses) {
+    names.push_back(old.name);
+    const auto changed = next.changes.find(old.source);
+    if (old.is_generated)
+      fresh = fresh.with_harness(
+          fs::path(old.source).filename(),
+          changed != next.changes.end() ? changed->second : *view(next).read(old.source));
+    if (!std::ranges::count(fresh.harnesses(), old.name, &Harness::name))
+      throw BuildError("the build no longer makes the harness " + old.name,
+                       join(fresh.state().problems, "\n"));
+  }
+  next.history.insert(next.history.begin(), Variant());
+  next.history.push_back(variant);
+  for (Variant& step : next.history) {
+    step.changes.clear();
+    step.harnesses = names;
+    fresh = replay(fresh.state(), step);
+  }
+  return fresh;
+}
+
+/// Takes the variant's files and harnesses into the state. Returns whether the recipe must run.
+bool prepare(BuildState& state, const Variant& variant) {
+  const auto exists = [&](const std::string& path) { return view(state).read(path).has_value(); };
+  const Changes changed = record_files(state, variant);
+  keep_harnesses(state, variant.harnesses);
+  return std::ranges::any_of(variant.removed, exists) ||
+         (!changed.empty() && needs_recipe(state, changed));
+}
+
 }  // namespace
+
+Changes record_files(BuildState& state, const Variant& variant) {
+  for (const std::string& path : variant.removed) {
+    const std::string full = changeable_path(path);
+    if (view(state).read(full)) state.removed.insert(full);
+    if (const auto relative = view(state).target_path(full)) unlist_source(state.recipe, *relative);
+    state.changes.erase(full);
+    state.executable.erase(full);
+  }
+  Changes changed;
+  for (const auto& [path, text] : variant.changes) {
+    const std::string full = changeable_path(path);
+    const auto before = state.removed.erase(full) ? std::nullopt : view(state).read(full);
+    if (before != text) changed[full] = state.changes[full] = text;
+    const auto relative = view(state).target_path(full);
+    if (!before && relative) list_source(state.recipe, *relative);
+  }
+  for (const std::string& path : variant.executable) state.executable.insert(changeable_path(path));
+  return changed;
+}
 
 std::string add_layer(BuildState& state) {
   state.owned.push_back(std::make_shared<TemporaryFolder>(state.task.scratch()));
@@ -223,31 +286,13 @@ void link_harness(const BuildState& state, Harness& harness) {
 
 Build Build::rebuild(const Variant& variant) const {
   BuildState next = *state_;
-  Changes changed;
-  for (const auto& [path, text] : variant.changes) {
-    const std::string full = sandbox_path_of(path);
-    if (!is_below(full, "/src")) throw BuildError(path + " is outside the target", "");
-    if (read(full) != text) changed[full] = next.changes[full] = text;
-  }
-  keep_harnesses(next, variant.harnesses);
-  if (changed.empty() || !needs_recipe(next, changed)) return replay(std::move(next), variant);
+  const bool runs_recipe = prepare(next, variant);
+  return runs_recipe ? build_again(std::move(next), variant) : replay(std::move(next), variant);
+}
 
-  Build fresh(std::make_shared<BuildState>(compile_again(next)));
-  for (const Harness& old : next.harnesses)
-    if (old.is_generated)
-      fresh = fresh.with_harness(fs::path(old.source).filename(), changed.contains(old.source)
-                                                                      ? changed[old.source]
-                                                                      : *read(old.source));
-  Variant selection;
-  for (const Harness& old : next.harnesses) selection.harnesses.push_back(old.name);
-  next.history.insert(next.history.begin(), selection);
-  next.history.push_back(variant);
-  for (Variant& step : next.history) {
-    step.changes.clear();
-    step.harnesses = selection.harnesses;
-    fresh = replay(fresh.state(), step);
-  }
-  return fresh;
+bool Build::needs_own_build(const Variant& variant) const {
+  BuildState next = *state_;
+  return prepare(next, variant);
 }
 
 }  // namespace crs

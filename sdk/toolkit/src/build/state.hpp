@@ -34,9 +34,12 @@ struct BuildState {
   Words generated = {};  ///< Files that the build wrote and a unit or a link reads.
   Pairs overlay = {};    ///< From a sandbox path to the file in a layer that stands in for it.
 
-  std::string digest = {};            ///< Of the artifact that it was opened from.
-  Changes changes = {};               ///< By sandbox path.
-  std::vector<Variant> history = {};  ///< The rebuilds so far, without their changes.
+  std::string digest = {};                ///< Of the artifact that it was opened from.
+  Changes changes = {};                   ///< By sandbox path.
+  std::vector<Variant> history = {};      ///< The rebuilds so far, without their changes.
+  std::set<std::string> removed = {};     ///< By sandbox path.
+  std::set<std::string> executable = {};  ///< By sandbox path.
+  Words problems = {};  ///< The tools' output about what the recipe's last run could not build.
 };
 
 inline void append(Words& words, const Words& more) {
@@ -59,6 +62,8 @@ std::string sandbox_path_of(const std::string& path);
 bool is_isolated(const Task& task);
 /// Writes below `root`, replacing any link on the way that could lead out of it.
 void write_inside(const fs::path& root, const fs::path& relative, std::string_view bytes);
+/// Removes a file below `root`, unless a link is on the way to it.
+void remove_inside(const fs::path& root, const fs::path& relative);
 /// A file in the tree at `root`, by its sandbox path. It may be as large as a program.
 std::optional<std::string> read_tree(const fs::path& root, const std::string& sandbox_path);
 
@@ -110,6 +115,9 @@ void check_built(const Outcome& outcome, const std::string& what);
 
 // rebuild.cpp
 
+/// Notes the files that a variant writes, removes or makes executable, for when the target is next
+/// staged. Returns the written ones that differ, by sandbox path.
+Changes record_files(BuildState& state, const Variant& variant);
 /// Adds an empty layer and returns its sandbox path.
 std::string add_layer(BuildState& state);
 /// Writes a file into the newest layer, to stand in for `sandbox_path`.
@@ -120,6 +128,12 @@ Command layer_command(const BuildState& state, const Words& argv, const std::str
 void compile_unit(const BuildState& state, Unit& unit);
 /// Links into the newest layer, and sets the harness's program.
 void link_harness(const BuildState& state, Harness& harness);
+
+// listed_sources.cpp
+
+/// Adds a new source, by target path, to a recipe that is only a list of compile commands.
+void list_source(Recipe& recipe, const std::string& path);
+void unlist_source(Recipe& recipe, const std::string& path);
 
 // harnesses.cpp
 

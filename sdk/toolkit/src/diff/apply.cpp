@@ -3,6 +3,7 @@
 #include <crs/toolkit/diff.hpp>
 #include <crs/toolkit/text.hpp>
 
+#include "diff/commits.hpp"
 #include "diff/lines.hpp"
 
 namespace crs {
@@ -62,9 +63,28 @@ void append_hunk(std::string& text, const Hunk& hunk, const Lines& file, long at
   }
 }
 
-std::string apply_hunks(const FileDiff& diff, std::string_view before) {
+/// A hunk with less context below than above was made at the end of its file.
+bool is_for_end(const Hunk& hunk) {
+  const auto is_change = [](const std::string& line) { return line[0] != ' '; };
+  return std::find_if(hunk.lines.rbegin(), hunk.lines.rend(), is_change) - hunk.lines.rbegin() <
+         std::ranges::find_if(hunk.lines, is_change) - hunk.lines.begin();
+}
+
+void check_is_edit(const FileDiff& file) {
+  std::string what = file.special;
+  if (what.empty() && file.is_created) what = "creates a file";
+  if (what.empty() && file.is_deleted) what = "deletes a file";
+  if (!what.empty())
+    throw Error(fmt::format("the diff {} ({}); a patch may only edit the text of existing files",
+                            what, file.path));
+}
+
+}  // namespace
+
+Applied apply_hunks(const FileDiff& diff, std::string_view before) {
   const Lines file = whole_lines(before);
   std::string text;
+  bool is_in_place = true;
   long done = 0;
   long drift = 0;
   const auto copy_until = [&](long end) {
@@ -83,21 +103,18 @@ std::string apply_hunks(const FileDiff& diff, std::string_view before) {
     copy_until(*at);
     append_hunk(text, hunk, file, *at);
     done += std::ssize(wanted);
+    if (drift != 0 || (is_for_end(hunk) && done != std::ssize(file))) is_in_place = false;
   }
   copy_until(std::ssize(file));
-  return text;
+  return {std::move(text), is_in_place};
 }
 
-void check_is_edit(const FileDiff& file) {
-  std::string what = file.special;
-  if (what.empty() && file.is_created) what = "creates a file";
-  if (what.empty() && file.is_deleted) what = "deletes a file";
-  if (!what.empty())
-    throw Error(fmt::format("the diff {} ({}); a patch may only edit the text of existing files",
-                            what, file.path));
+void fail_for_absent(const std::string& path) {
+  throw Error(
+      fmt::format("the diff edits {}, which is not a regular file of the target; "
+                  "paths must be relative to the target's folder, after a/ and b/",
+                  path));
 }
-
-}  // namespace
 
 std::map<std::string, std::string> apply_diff(const std::vector<FileDiff>& diff,
                                               const FileReader& read) {
@@ -107,14 +124,10 @@ std::map<std::string, std::string> apply_diff(const std::vector<FileDiff>& diff,
     check_is_edit(file);
     if (!changed.contains(file.path)) {
       const std::optional<std::string> text = read(file.path);
-      if (!text)
-        throw Error(
-            fmt::format("the diff edits {}, which is not a regular file of the target; "
-                        "paths must be relative to the target's folder, after a/ and b/",
-                        file.path));
+      if (!text) fail_for_absent(file.path);
       changed[file.path] = originals[file.path] = *text;
     }
-    changed[file.path] = apply_hunks(file, changed[file.path]);
+    changed[file.path] = apply_hunks(file, changed[file.path]).text;
   }
   std::erase_if(changed, [&](const auto& file) { return file.second == originals[file.first]; });
   return changed;

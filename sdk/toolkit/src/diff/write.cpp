@@ -4,6 +4,7 @@
 #include <crs/toolkit/text.hpp>
 #include <span>
 
+#include "diff/commits.hpp"
 #include "diff/lines.hpp"
 
 namespace crs {
@@ -63,15 +64,11 @@ std::string hunk_text(std::span<const LineChange> changes, const Lines& before,
   return text;
 }
 
-}  // namespace
-
-std::string make_diff(const std::string& path, std::string_view before, std::string_view after) {
+std::string hunks_text(std::string_view before, std::string_view after) {
   const std::vector<LineChange> changes = changed_lines(before, after);
-  if (changes.empty()) return {};
   const Lines old_lines = whole_lines(before);
   const Lines new_lines = whole_lines(after);
-  std::string text =
-      fmt::format("--- {}\n+++ {}\n", header_name("a/" + path), header_name("b/" + path));
+  std::string text;
   for (auto first = changes.begin(); first != changes.end();) {
     auto end = first + 1;
     while (end != changes.end() && end->old_first - old_end(end[-1]) <= 2 * kContext) ++end;
@@ -79,6 +76,70 @@ std::string make_diff(const std::string& path, std::string_view before, std::str
     first = end;
   }
   return text;
+}
+
+/// Nothing stands for a file that is not there.
+using Content = std::optional<std::string>;
+
+bool is_binary(const Content& content) {
+  return content && content->find('\0') != std::string::npos;
+}
+
+std::string git_header(const std::string& path, const Content& before, const Content& after,
+                       bool is_executable) {
+  const auto name = [&](const char* prefix) {
+    return replace_all(header_name(prefix + path), "\t", "");
+  };
+  const auto id = [](const Content& content) {
+    return content ? blob_id(*content) : std::string(40, '0');
+  };
+  std::string text = fmt::format("diff --git {} {}\n", name("a/"), name("b/"));
+  if (!before)
+    text += fmt::format("new file mode {}\n", is_executable ? "100755" : "100644");
+  else if (!after)
+    text += "deleted file mode 100644\n";
+  else if (is_executable)
+    text += "old mode 100644\nnew mode 100755\n";
+  return before == after ? text : text + fmt::format("index {}..{}\n", id(before), id(after));
+}
+
+std::string git_part(const std::string& path, const Content& before, const Content& after,
+                     bool is_executable) {
+  const std::string header = git_header(path, before, after, is_executable);
+  const std::string old_text = before.value_or("");
+  const std::string new_text = after.value_or("");
+  // The empty line keeps the names of a diff that follows from being read as this file's.
+  if (old_text == new_text) return header + '\n';
+  if (is_binary(before) || is_binary(after))
+    return header + "GIT binary patch\n" + binary_literal(new_text) + binary_literal(old_text);
+  return fmt::format(
+      "{}--- {}\n+++ {}\n{}", header, before ? header_name("a/" + path) : "/dev/null",
+      after ? header_name("b/" + path) : "/dev/null", hunks_text(old_text, new_text));
+}
+
+}  // namespace
+
+std::string make_diff(const std::string& path, std::string_view before, std::string_view after) {
+  const std::string hunks = hunks_text(before, after);
+  if (hunks.empty()) return {};
+  return fmt::format("--- {}\n+++ {}\n{}", header_name("a/" + path), header_name("b/" + path),
+                     hunks);
+}
+
+std::string make_tree_diff(const TreeChange& change, const FileReader& read) {
+  std::string edits;
+  std::string others;
+  for (const std::string& path : change.removed)
+    if (const Content before = read(path)) others += git_part(path, before, std::nullopt, false);
+  for (const auto& [path, after] : change.written) {
+    const Content before = read(path);
+    const bool is_executable = change.executable.contains(path);
+    if (before && !is_executable && !is_binary(before) && !is_binary(after))
+      edits += make_diff(path, *before, after);
+    else if (before != after || is_executable)
+      others += git_part(path, before, after, is_executable);
+  }
+  return edits + others;
 }
 
 }  // namespace crs

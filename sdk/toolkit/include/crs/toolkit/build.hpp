@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -52,7 +53,7 @@ using Changes = std::map<std::string, std::string>;
 
 /// How a rebuild differs from the build that it starts from. Differences add up.
 struct Variant {
-  /// Only the units that read these files are compiled again.
+  /// Only the units that read these files are compiled again. A file may be new.
   Changes changes = {};
   /// Appended to the compile commands, as in -O0.
   std::vector<std::string> flags = {};
@@ -68,6 +69,10 @@ struct Variant {
   bool own_main = false;
   /// The harnesses to keep. Empty means all.
   std::vector<std::string> harnesses = {};
+  /// Target paths of files to delete.
+  std::set<std::string> removed = {};
+  /// Target paths of files to make executable.
+  std::set<std::string> executable = {};
 };
 
 /// The target's code did not compile or link. what() is the cause; `log` has the tools' output.
@@ -138,6 +143,9 @@ class Build {
   // ---- Building. Each throws BuildError, and uses the task's cores and cache.
 
   Build rebuild(const Variant& variant) const;
+  /// Whether rebuild would run the project's own build again, and not just replay compile commands:
+  /// a file is created or removed, or a changed one is not simply read by the compiler.
+  bool needs_own_build(const Variant& variant) const;
   /// This build and one more harness, linked with the library's units. `file_name` is NAME.c or
   /// NAME.cpp, and the source sees the library's include folders and macros.
   Build with_harness(const std::string& file_name, const std::string& source) const;
@@ -146,6 +154,8 @@ class Build {
   const std::string& test_command() const;
   /// Builds a fresh copy of the target, with this build's Changes, and runs the test command.
   TestRun run_tests() const;
+  /// The same, with the `changes`, `removed` and `executable` of `more` on top, such as new tests.
+  TestRun run_tests(const Variant& more) const;
 
   // ---- Bash text for building without crs
 

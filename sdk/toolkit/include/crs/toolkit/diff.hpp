@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -53,6 +54,30 @@ using FileReader = std::function<std::optional<std::string>(const std::string& p
 /// anything but an edit to the text of an existing file.
 std::map<std::string, std::string> apply_diff(const std::vector<FileDiff>& diff,
                                               const FileReader& read);
+
+/// What commits do to a tree, by relative path.
+struct TreeChange {
+  /// The whole new content of each file that is edited, created or renamed to.
+  std::map<std::string, std::string> written = {};
+  std::set<std::string> removed = {};
+  /// The written files that must be made executable. Any other that exists keeps its mode.
+  std::set<std::string> executable = {};
+  /// A sentence for each part that could not be applied and does no harm to leave out: a binary
+  /// file whose content the diff lacks, a link, a submodule, a bare change of mode, or a change
+  /// that does not fit a file which is not source code, such as a ChangeLog.
+  std::vector<std::string> skipped = {};
+  /// The tree has the commits already, and this change takes them out again.
+  bool is_already_applied = false;
+};
+
+/// Applies commits as their authors publish them: one or several, from git diff, git format-patch,
+/// git log -p or diff -ruN, with new, deleted, renamed, copied and binary files. It makes no link.
+/// Throws Error as parse_diff does, and when neither the commits nor their reverse apply.
+TreeChange apply_commits(std::string_view text, const FileReader& read);
+
+/// A diff for `git apply` that makes `change` in the tree that `read` gives. `patch -p1` takes it
+/// too, unless a file is binary. Plain edits come first, as make_diff writes them.
+std::string make_tree_diff(const TreeChange& change, const FileReader& read);
 
 /// The fewest line replacements that turn `before` into `after`, in order.
 std::vector<LineChange> changed_lines(std::string_view before, std::string_view after);
