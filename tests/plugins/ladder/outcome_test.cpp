@@ -1,4 +1,5 @@
 #include <crs/toolkit/outcome.hpp>
+#include <crs/toolkit/text.hpp>
 #include <map>
 #include <set>
 
@@ -99,4 +100,60 @@ TEST_CASE("the best patch passed, changes the fewest results and is the smallest
                          patch("unproven", R"("id": "f1")", "static_review_only")});
   CHECK(summary_of(conclusion) == Summary{{"f1", "abc:"}, {"f4", "d:short"}, {"f5", ":read"}});
   CHECK(conclusion.patches.size() == 6);
+}
+
+TEST_CASE("a patch with doubts is never the best over one without, and merges nothing") {
+  const JudgedPatch doubted = patch("p", kBoth + R"(, "minimal": true, "doubts": ["Unseen."])");
+  CHECK(doubted.passed());
+  CHECK(!doubted.is_verified());
+  CHECK(summary_of(conclude(kTriage, {doubted})) ==
+        Summary{{"f1", "abc:p"}, {"f4", "d:p"}, {"f5", ":"}});
+  const JudgedPatch clean = patch("q", R"("id": "f4", "silenced": ["d"], "changed_lines": 90)");
+  CHECK(summary_of(conclude(kTriage, {doubted, clean})).at("f4") == "d:q");
+}
+
+TEST_CASE("of several verifiers, any refusal stands and doubts add up") {
+  const JudgedPatch pass = patch("p", kBoth + R"(, "minimal": true)");
+  const auto refusal = [](const std::string& why) {
+    return patch("p", R"("tiers": [{"state": "failed", "summary": ")" + why + "\"}]",
+                 "ladder_failed");
+  };
+  const Conclusion refused = conclude(kTriage, {refusal("Leaks."), pass, refusal("Hangs.")});
+  REQUIRE(refused.patches.size() == 1);
+  CHECK(!refused.patches[0].passed());
+  CHECK_CONTAINS(compact_json(refused.patches[0].result), "Leaks.");
+  CHECK_CONTAINS(compact_json(refused.patches[0].result), "Hangs.");
+  CHECK(summary_of(refused) == Summary{{"f1", "abc:p"}, {"f4", "d:p"}, {"f5", ":"}});
+
+  const Conclusion doubted = conclude(
+      kTriage, {patch("p", R"("doubts": ["A."])"), pass, patch("p", R"("doubts": ["A.", "B."])")});
+  REQUIRE(doubted.patches.size() == 1);
+  CHECK(doubted.patches[0].doubts().size() == 2);
+  CHECK(summary_of(doubted).at("f4") == "d:p");
+}
+
+TEST_CASE("patches that pass but answer an input differently doubt each other") {
+  const auto answering = [](const std::string& name, const std::string& answer,
+                            const std::string& more = "") {
+    return patch(name, R"("id": "f4", "silenced": ["d"], "patch_source": ")" + name +
+                           R"(.diff", "answers": {"d": ")" + answer + "\"}" + more);
+  };
+  const auto doubts = [](const std::vector<JudgedPatch>& patches) {
+    std::vector<std::string> texts;
+    for (const JudgedPatch& one : conclude(kTriage, patches).patches)
+      texts.push_back(join(one.doubts(), " "));
+    return texts;
+  };
+  using Texts = std::vector<std::string>;
+  const JudgedPatch rejects = answering("p", "rejected");
+  const Texts both = doubts({rejects, answering("q", "accepted:1")});
+  CHECK_CONTAINS(both[0], "rejects a crashing input that q.diff accepts");
+  CHECK_CONTAINS(both[1], "accepts a crashing input that p.diff rejects");
+  CHECK_CONTAINS(doubts({answering("p", "accepted:1"), answering("q", "accepted:2")})[0],
+                 "and q.diff give different results");
+  CHECK(doubts({rejects, answering("q", "accepted:1", R"(, "gives_old_result": true)")}) ==
+        Texts{both[0], ""});
+  CHECK(doubts({rejects, answering("q", "rejected")}) == Texts{"", ""});
+  CHECK(doubts({rejects, answering("q", "accepted:1", R"(, "doubts": ["Own."])")}) ==
+        Texts{"", "Own."});
 }

@@ -120,7 +120,7 @@ std::string Groups::split(const std::string& id, const std::vector<std::string>&
   finding["identity"] = sha256(compact_json(finding["title"])).substr(0, 16);
   finding["split_from"] = id;
   finding["rationale"] = "It was grouped with " + id +
-                         ", but a verified patch fixes only one of the two. It has that "
+                         ", but a patch that passed fixes only one of the two. It has that "
                          "finding's severity.";
   record(new_id) = std::move(finding);
   move(inputs, id, new_id);

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "outcome/groups.hpp"
+#include "outcome/verdicts.hpp"
 
 namespace crs {
 namespace {
@@ -18,7 +19,8 @@ size_t tiers_climbed(const json::value& result) {
 
 /// A patch's result, read once. Copying a json::object into a json::value for each look is costly.
 struct Claim {
-  explicit Claim(const JudgedPatch& patch) : result(patch.result), passed(patch.passed()) {
+  explicit Claim(const JudgedPatch& patch)
+      : result(patch.result), passed(patch.passed()), is_verified(patch.is_verified()) {
     findings = texts_at(result, "findings");
     if (findings.empty()) findings.push_back(text_at(result, "id"));
     for (std::string& input : texts_at(result, "silenced")) silenced.insert(std::move(input));
@@ -32,7 +34,8 @@ struct Claim {
   /// The greater is the better patch for these inputs.
   auto merit(const std::vector<std::string>& inputs) const {
     const bool is_minimal = flag_at(result, "minimal");
-    return std::tuple(passed, text_at(result, "verified") == "static_review_only",
+    return std::tuple(passed, is_verified, passed && !flag_at(result, "already_applied"),
+                      text_at(result, "verified") == "static_review_only",
                       text_at(result, "review") != "REJECT" || passed,
                       passed ? 0 : tiers_climbed(result),
                       flag_at(member(result, "verdict"), "behaviour_kept"),
@@ -42,6 +45,7 @@ struct Claim {
 
   json::value result;
   bool passed;
+  bool is_verified;
   std::vector<std::string> findings;
   std::set<std::string> silenced;
 };
@@ -64,7 +68,8 @@ class Concluder {
     std::map<size_t, std::string> first_fixed;
     for (const std::string& id : groups_.ids()) {
       const std::optional<size_t> best = best_for(id);
-      if (!best || !claims_[*best].passed || !flag_at(claims_[*best].result, "minimal")) continue;
+      if (!best || !claims_[*best].is_verified || !flag_at(claims_[*best].result, "minimal"))
+        continue;
       const auto [first, is_new] = first_fixed.emplace(*best, id);
       if (is_new) continue;
       groups_.merge(id, first->second);
@@ -197,13 +202,7 @@ std::vector<JudgedPatch> judged_patches(const std::vector<Artifact>& results) {
 }
 
 Conclusion conclude(json::value triage, std::vector<JudgedPatch> patches) {
-  const auto key = [](const JudgedPatch& patch) {
-    const json::value* source = patch.result.if_contains("patch_source");
-    return std::pair(source ? compact_json(*source) : "", patch.patch);
-  };
-  std::sort(patches.begin(), patches.end(),
-            [&](const auto& a, const auto& b) { return key(a) < key(b); });
-
+  patches = settle_verdicts(std::move(patches));
   Concluder concluder(std::move(triage), patches);
   json::value regrouped = concluder.regroup();
   std::vector<Bug> bugs = bugs_in(regrouped);
