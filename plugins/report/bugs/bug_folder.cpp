@@ -59,7 +59,9 @@ json::object report_of(const RankedBug& ranked, const PatchEntry* patch, json::a
   report["crash"].get_object()["crash_type"] = ranked.bug.category;
   if (patch)
     report["patch"] = {{"folder", "PATCHES/" + patch->name},
-                       {"verified", patch->result.at("verified")}};
+                       {"verified", patch->result.at("verified")},
+                       {"status", patch->result.at("status")},
+                       {"doubts", json_array(texts_at(patch->result, "doubts"))}};
   if (ranked.analysis.is_object()) report["repair_analysis"] = ranked.analysis;
   report["members"] = std::move(inputs);
   return report;
@@ -136,7 +138,7 @@ const std::string& BugFolders::script_for(const Bug& bug) {
         names.push_back(input.harness);
   }
   std::string& script = scripts_[{names, reproduction.is_leak}];
-  if (script.empty()) script = reproduce_script(build_ ? &*build_ : nullptr, reproduction);
+  if (script.empty()) script = reproduce_script(build(), reproduction);
   return script;
 }
 

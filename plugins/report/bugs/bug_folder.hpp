@@ -22,6 +22,8 @@ class BugFolders {
 
   void emit(const RankedBug& ranked, const PatchEntry* patch);
 
+  const Build* build() const { return build_ ? &*build_ : nullptr; }
+
  private:
   Artifact find(const std::string& id) const;
   BugInput pov_of(const Bug& bug) const;

@@ -58,6 +58,7 @@ PatchEntry entry_for(const JudgedPatch& patch, const std::string& name, const Ra
                      const Repairs& repairs) {
   PatchEntry entry{name, patch.diff, patch.result};
   entry.result["name"] = name;
+  entry.result["status"] = patch_status(patch.result);
   if (about && about->bug.is_reproduced()) entry.result["bug"] = about->name;
   if (json::array siblings = repairs.siblings_of(patch); !siblings.empty())
     entry.result["siblings"] = std::move(siblings);
@@ -65,7 +66,7 @@ PatchEntry entry_for(const JudgedPatch& patch, const std::string& name, const Ra
 }
 
 bool is_fixed(const RankedBug& ranked, const Numbered& numbered) {
-  return ranked.patch && numbered.patches[*ranked.patch].result.at("verified") == "ladder_passed";
+  return ranked.patch && patch_status(numbered.patches[*ranked.patch].result) == "patch verified";
 }
 
 std::string status_of(const RankedBug& ranked, const Numbered& numbered, bool patching) {
@@ -180,7 +181,12 @@ json::object patch_summary(const Numbered& numbered, const std::string& repo) {
             {"no_patch", without_patch},
             {"accepted", count_where(numbered, "review", "ACCEPT")},
             {"rejected", count_where(numbered, "review", "REJECT")},
-            {"ladder_passed", count_where(numbered, "verified", "ladder_passed")}}},
+            {"ladder_passed", count_where(numbered, "verified", "ladder_passed")},
+            {"verified", count_where(numbered, "status", "patch verified")},
+            {"needs_review", count_where(numbered, "status", "patch needs review")},
+            {"already_applied", count_where(numbered, "status", "patch already applied")},
+            {"failed", count_where(numbered, "status", "patch failed")},
+            {"untested", count_where(numbered, "status", "patch untested")}}},
           {"findings", std::move(results)},
           {"unfixed", std::move(unfixed)}};
 }

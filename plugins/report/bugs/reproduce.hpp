@@ -1,4 +1,4 @@
-// reproduce.sh, as docs/conventions.md specifies it.
+// reproduce.sh and counterexample.sh, as docs/conventions.md specifies them.
 #pragma once
 
 #include <crs/toolkit/build.hpp>
@@ -7,12 +7,19 @@
 
 namespace crs::report {
 
+/// Whether the source has the patch.diff that lies beside a counterexample.sh.
+enum class PatchState { no_patch, not_applied, applied };
+
 struct Reproduction {
   std::string source_folder;  ///< The default for --source.
   /// Those that the bug's inputs crash, the pov's first. Empty when that is not known, in which
   /// case the script tries them all.
   std::vector<std::string> harnesses;
   bool is_leak = false;
+  /// With a patch, the script is a counterexample.sh.
+  PatchState patch = PatchState::no_patch;
+  std::vector<std::string> flags = {};  ///< Added to every compile and link command.
+  Pairs environment = {};               ///< A sanitizer's options are added to the usual ones.
 };
 
 /// With no build there is no recipe, and the script says so and exits with status 2.

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <crs/toolkit/files.hpp>
 #include <crs/toolkit/outcome.hpp>
 
 #include "bugs/bug_folder.hpp"
 #include "bugs/numbering.hpp"
+#include "bugs/patch_folder.hpp"
 #include "steps.hpp"
 
 namespace crs::report {
@@ -17,12 +17,14 @@ bool is_patching(const Task& task) {
   });
 }
 
-void emit_patch(const Task& task, const PatchEntry& patch) {
-  const TemporaryFolder folder(task.scratch());
-  write_file(folder / "patch.diff", patch.diff);
-  write_file(folder / "patch_result.json", pretty_json(patch.result));
-  task.emit_path("bug-patch/1", folder.path(),
-                 {{"name", patch.name}, {"verified", text_at(patch.result, "verified")}});
+/// The closing table is of bugs, and these patches may be about none.
+void warn_if_unusable(const Task& task, const PatchEntry& patch) {
+  const json::value result = patch.result;
+  const std::string name = text_at(result, "patch_source", "PATCHES/" + patch.name);
+  if (flag_at(result, "already_applied"))
+    task.warn(name + " is already applied to the target. PATCHES.md has its verdict.");
+  if (const std::string reason = text_at(result, "untested_reason"); !reason.empty())
+    task.warn(name + " is untested. " + reason);
 }
 
 void prepare(const Task& task) {
@@ -33,21 +35,27 @@ void prepare(const Task& task) {
 void run(const Task& task) {
   Conclusion conclusion =
       conclude(parse_json(task.input("triage/1")), judged_patches(task.inputs("patch-result/1")));
+  add_unjudged_patches(task, conclusion);
   BugFolders folders(task);
   for (FinalBug& final : conclusion.bugs)
     if (final.bug.is_reproduced()) folders.complete(final.bug);
   std::vector<json::value> repairs;
   for (const Artifact& report : task.inputs("repair-report/1"))
     repairs.push_back(parse_json(report));
-  const Numbered numbered = number(std::move(conclusion.bugs), conclusion.patches, repairs);
+  Numbered numbered = number(std::move(conclusion.bugs), conclusion.patches, repairs);
+  for (PatchEntry& patch : numbered.patches) {
+    name_counterexample(task, patch);
+    warn_if_unusable(task, patch);
+  }
 
   // The lists go first, since a stopped run may not leave time for every folder.
   const bool patching = is_patching(task);
   const std::string text =
       pretty_json(final_triage(std::move(conclusion.triage), numbered, patching));
   task.emit("final-triage/1", text);
-  if (patching) task.emit("patch-summary/1", pretty_json(patch_summary(numbered, task.origin())));
-  for (const PatchEntry& patch : numbered.patches) emit_patch(task, patch);
+  if (patching || !numbered.patches.empty())
+    task.emit("patch-summary/1", pretty_json(patch_summary(numbered, task.origin())));
+  for (const PatchEntry& patch : numbered.patches) emit_patch(task, folders.build(), patch);
   for (const RankedBug& ranked : numbered.bugs)
     if (ranked.bug.is_reproduced())
       folders.emit(ranked, ranked.patch ? &numbered.patches[*ranked.patch] : nullptr);
@@ -60,7 +68,7 @@ Step bugs_step() {
           .description = "Numbers the bugs as they stand after patches, and writes their folders.",
           .consumes = {all("triage/1"), all("patch-result/1").optional(),
                        all("repair-report/1").optional(), all("build/1").optional(),
-                       all("pov/1").optional()},
+                       all("pov/1").optional(), all("patch/1").optional()},
           .produces = {"final-triage/1", "patch-summary/1", "bug/1", "bug-patch/1"},
           .flags = CRS_STEP_SUMMARY,
           .prepare = prepare,

@@ -106,9 +106,19 @@ std::vector<std::string> facts_of(const ListedBug& bug) {
   return facts;
 }
 
+void add_doubts(Document& document, const json::value& result) {
+  std::vector<std::string> doubts;
+  for (const std::string& doubt : texts_at(result, "doubts"))
+    doubts.push_back(markdown_text(doubt));
+  if (doubts.empty()) return;
+  document.block("**Doubts about the patch:**");
+  document.bullets(doubts);
+}
+
 void add_bug(Document& document, const ListedBug& bug) {
   document.block(fmt::format("### {}: {}", text_of(bug.row, "name"), markdown_text(bug.title())));
   document.bullets(facts_of(bug));
+  if (bug.needs_review() && bug.patch) add_doubts(document, *bug.patch->result);
   const std::string rationale = text_at(bug.finding, "rationale");
   document.block(markdown_text(rationale));
   std::vector<std::string> reasons;
@@ -144,12 +154,28 @@ void add_sites(Document& document, std::string_view title, const json::array& si
   document.bullets(items);
 }
 
+void add_counterexample(Document& document, const json::value& result) {
+  const json::value& example = member(result, "counterexample");
+  if (!member(example, "script").is_string()) return;
+  document.block(fmt::format(
+      "**Counterexample:** `PATCHES/{0}/counterexample.sh` runs the input "
+      "`PATCHES/{0}/counterexample` with the patch, and without it when given `--unpatched`.",
+      text_at(result, "name")));
+}
+
 void add_patch(Document& document, const ListedPatch& patch) {
   const json::value& result = *patch.result;
   document.block(fmt::format("## {}: {}", text_of(result, "name"), patch_status(result)));
   document.block(text_of(result, "title"));
   if (const std::string source = text_of(result, "patch_source"); !source.empty())
     document.block("Given as " + source + ".");
+  if (flag_at(result, "already_applied"))
+    document.block(
+        "**Already applied:** the target has this fix, so there is nothing to apply. It was judged "
+        "against the code without it.");
+  add_note(document, "Not tested", text_of(result, "untested_reason"));
+  add_doubts(document, result);
+  add_counterexample(document, result);
   add_note(document, "Why", prose_of(result, "rationale"));
   document.block(markdown_block(patch.diff, "diff"));
   document.table({"Tier", "Result", "Evidence"}, array_at(result, "tiers"),
@@ -228,9 +254,15 @@ std::string patches_markdown(const Results& results) {
   document.block("# Patches: " + markdown_text(results.target));
   document.block(fmt::format("Verified patches fix {} of {}.", results.fixed,
                              counted(results.fixed + unfixed.size(), "reproduced bug")));
+  if (results.to_review > 0)
+    document.block(fmt::format(
+        "The best patch needs review for {}: nothing refutes it, but its doubts say what could not "
+        "be shown.",
+        counted(results.to_review, "bug")));
   if (results.fixed > 0)
     document.block(
-        "Each `PATCHES/bug_NN/patch.diff` applies alone, with `patch -p1` in the target's folder. "
+        "Each verified `PATCHES/bug_NN/patch.diff` applies alone, with `patch -p1` in the target's "
+        "folder, or `git apply` if it has binary files. "
         "The ladder is evidence and not proof: read a patch before you merge it.");
   document.table({"Patch", "For", "Place", "Result"}, listed, [](const json::value& result) {
     return Row{fmt::format("[{0}](PATCHES/{0}/patch.diff)", text_at(result, "name")),

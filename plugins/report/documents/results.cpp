@@ -16,8 +16,10 @@ std::string place_of(const json::value& site) {
 
 std::string patch_status(const json::value& result) {
   const std::string verified = text_at(result, "verified");
-  if (verified == "ladder_passed") return "patch verified";
-  return verified == "ladder_failed" ? "patch failed" : "patch untested";
+  if (verified == "ladder_failed") return "patch failed";
+  if (verified != "ladder_passed") return "patch untested";
+  if (!texts_at(result, "doubts").empty()) return "patch needs review";
+  return flag_at(result, "already_applied") ? "patch already applied" : "patch verified";
 }
 
 std::string ListedBug::title() const {
@@ -53,6 +55,7 @@ Results::Results(std::string target_name, json::value final_triage, json::value 
       bug.analysis = analysis->second;
     proven += bug.is_proven();
     fixed += bug.is_fixed();
+    to_review += bug.needs_review();
   }
 }
 

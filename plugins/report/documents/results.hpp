@@ -13,7 +13,8 @@ namespace crs::report {
 std::string place_of(std::string_view file, int64_t line);
 std::string place_of(const json::value& site);
 
-/// "patch verified", "patch failed" or "patch untested".
+/// "patch verified", "patch needs review", "patch failed" or "patch untested". A verified fix that
+/// the target has is "patch already applied", since there is nothing to apply.
 std::string patch_status(const json::value& result);
 
 /// A folder of PATCHES/.
@@ -31,6 +32,7 @@ struct ListedBug {
 
   bool is_proven() const { return text_at(row, "proof") != "none"; }
   bool is_fixed() const { return text_at(row, "status") == "patch verified"; }
+  bool needs_review() const { return text_at(row, "status") == "patch needs review"; }
   /// The finding's title, or a stand-in when it has none.
   std::string title() const;
 };
@@ -52,6 +54,7 @@ struct Results {
   std::vector<const json::value*> set_aside;   ///< The false positives.
   size_t proven = 0;
   size_t fixed = 0;
+  size_t to_review = 0;
 };
 
 }  // namespace crs::report

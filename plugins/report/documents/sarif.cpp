@@ -133,6 +133,9 @@ class Log {
     text += " " + text_at(bug.finding, "rationale");
     if (bug.is_fixed())
       text += fmt::format(" PATCHES/{}/patch.diff is a verified fix.", text_at(bug.row, "patch"));
+    if (bug.needs_review() && bug.patch)
+      text += fmt::format(" PATCHES/{}/patch.diff needs review. {}", text_at(bug.row, "patch"),
+                          join(texts_at(*bug.patch->result, "doubts"), " "));
     return std::string(trim(text));
   }
 

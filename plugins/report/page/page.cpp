@@ -86,7 +86,8 @@ json::object shown_finding(const json::value& finding, Excerpts& excerpts) {
 
 json::object shown_patch(const ListedPatch& patch) {
   json::object result = patch.result->as_object();
-  for (const char* bulky : {"silenced", "split_off", "fault", "verdict"}) result.erase(bulky);
+  for (const char* bulky : {"silenced", "split_off", "fault", "verdict", "answers"})
+    result.erase(bulky);
   return {{"name", text_at(*patch.result, "name")},
           {"status", patch_status(*patch.result)},
           {"diff", head(patch.diff, 4 * kMostTextBytes)},
@@ -158,7 +159,8 @@ json::object counts_of(const Results& results) {
           {"listed", results.bugs.size()},
           {"proven", results.proven},
           {"unproven", results.bugs.size() - results.proven},
-          {"verified", results.fixed}};
+          {"verified", results.fixed},
+          {"needs_review", results.to_review}};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "documents/escape.hpp"
 #include "scripted_run.hpp"
 #include "support/catch.hpp"
 
@@ -57,7 +58,8 @@ TEST_CASE("reproduced bugs get folders, and their patches the same numbers") {
   const json::value patches = run.read_json("results/PATCHES.json");
   CHECK(column(array_at(patches, "findings"), "bug") == Texts{"bug_00", "bug_01", "bug_00"});
   CHECK(member(patches, "summary") == parse_json(R"({"input_count": 4, "patched": 3, "no_patch": 1,
-      "accepted": 0, "rejected": 0, "ladder_passed": 1})"));
+      "accepted": 0, "rejected": 0, "ladder_passed": 1, "verified": 1, "needs_review": 0,
+      "already_applied": 0, "failed": 2, "untested": 0})"));
   CHECK_CONTAINS(run.read("results/PATCHES.md"), "No edit bounds the recursion.");
   CHECK_CONTAINS(run.read("results/PATCHES.md"),
                  "| behaviour | not checked | There is no corpus. |");
@@ -75,6 +77,61 @@ TEST_CASE("reproduced bugs get folders, and their patches the same numbers") {
   REQUIRE(next != std::string::npos);
   CHECK(run.shell(result.out.substr(next, result.out.find('\n', next) - next)).status == 0);
   CHECK_CONTAINS(run.read("target/lib.c"), "index >= 8");
+}
+
+TEST_CASE("a patch with doubts needs review everywhere, and is never offered as a fix") {
+  const ScriptedRun run(
+      script_with_second_result({{"doubts", json::array{"Line 4 never ran.", kHostile}}}));
+  const Result result = run.run();
+  INFO(result.err);
+  REQUIRE(result.status == 0);
+  CHECK_CONTAINS(result.out, "patch needs review");
+  CHECK_CONTAINS(result.out, "PATCHES.md\n");
+  CHECK_FALSE(contains(result.out, "patch -p1"));
+  for (const std::string file :
+       {"TRIAGE.md", "PATCHES.md", "findings.sarif", "bugs/bug_00/report.json", "report.html"}) {
+    const std::string text = run.read("results/" + file);
+    CHECK_CONTAINS(text, "needs review");
+    CHECK_CONTAINS(text, "Line 4 never ran.");
+    CHECK_FALSE(contains(text, "\x1b"));
+  }
+  CHECK_CONTAINS(run.read("results/TRIAGE.md"), "never ran.\n- " + report::markdown_text(kHostile));
+  CHECK_FALSE(contains(run.read("results/findings.sarif"), "\"fixes\""));
+  CHECK_FALSE(contains(run.read("results/findings.sarif"), "verified"));
+  const json::value patches = run.read_json("results/PATCHES.json");
+  CHECK(patches.at_pointer("/summary/ladder_passed") == 1);
+  CHECK(patches.at_pointer("/summary/needs_review") == 1);
+  CHECK(patches.at_pointer("/summary/verified") == 0);
+  CHECK(array_at(patches, "unfixed").size() == 3);
+}
+
+TEST_CASE("a fix that the target has is shown as such, and not offered") {
+  const ScriptedRun run(script_with_second_result({{"already_applied", true}}));
+  const Result result = run.run();
+  REQUIRE(result.status == 0);
+  CHECK_CONTAINS(result.out, "patch already applied");
+  CHECK_FALSE(contains(result.out, "patch -p1"));
+  CHECK_CONTAINS(run.read("results/PATCHES.md"), "there is nothing to apply");
+  CHECK_FALSE(contains(run.read("results/findings.sarif"), "\"fixes\""));
+}
+
+TEST_CASE("a patch that got no verdict is listed as untested") {
+  json::array script = typical_script();
+  for (const char* finding : {"f004", "f002"}) {
+    script.push_back(artifact("patch/1", json::string(std::string("for ") + finding)));
+    script.back().as_object()["labels"] = json::object{{"finding", finding}};
+  }
+  const ScriptedRun run(script);
+  REQUIRE(run.run().status == 0);
+  const json::value patches = run.read_json("results/PATCHES.json");
+  CHECK(column(array_at(patches, "findings"), "status") == Texts{"patch verified", "patch failed",
+                                                                 "patch untested", "patch failed",
+                                                                 "patch untested"});
+  CHECK(patches.at_pointer("/summary/ladder_passed") == 1);
+  CHECK(run.read("results/PATCHES/bug_02/patch.diff") == "for f004");
+  CHECK(run.read("results/PATCHES/bug_04/patch.diff") == "for f002");
+  CHECK(run.read_json("results/TRIAGE.json").at_pointer("/ranking/2/status") == "patch untested");
+  CHECK_CONTAINS(run.read("results/PATCHES.md"), "No verifier gave a verdict on it.");
 }
 
 TEST_CASE("the option --fail-on counts only proven bugs that the baseline does not know") {

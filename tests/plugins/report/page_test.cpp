@@ -70,3 +70,18 @@ TEST_CASE("the page works by keyboard in Chromium, and markup stays text") {
   CHECK(integer_at(seen, "foreign") == 0);
   CHECK(text_at(seen, "title") == "target: crs report");
 }
+
+TEST_CASE("the page lists a patch's doubts and its counterexample") {
+  const ScriptedRun run(
+      script_with_second_result({{"doubts", json::array{kHostile}},
+                                 {"counterexample", json::object{{"artifact", "@deep@"}}}}));
+  SKIP_UNLESS(run.shell("command -v chromium").status == 0, "needs chromium");
+  REQUIRE(run.run().status == 0);
+  const json::value seen = browse(run);
+  const auto text = [&](const char* name) { return text_at(member(seen, "texts"), name); };
+  CHECK(texts_at(seen, "errors") == Texts{});
+  CHECK_CONTAINS(text("overview"), "none with a verified patch, 1 with a patch that needs review");
+  CHECK_CONTAINS(text("first"), "Doubts about the patch</script><img");
+  CHECK_CONTAINS(text("first"), "PATCHES/bug_00/counterexample.sh");
+  CHECK(integer_at(seen, "foreign") == 0);
+}

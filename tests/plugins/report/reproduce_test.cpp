@@ -1,3 +1,5 @@
+#include <crs/toolkit/diff.hpp>
+
 #include "scripted_run.hpp"
 #include "support/catch.hpp"
 
@@ -65,4 +67,40 @@ TEST_CASE("the least that a triage may say still gives a full folder and a worki
   run.write("fixed tree/lib.c",
             kSource + "__attribute__((constructor)) void start(void) { __builtin_trap(); }\n");
   CHECK(run.shell(script + "--source 'fixed tree'").status == 2);
+}
+
+TEST_CASE("counterexample.sh builds with the patch, the flags and the environment that show it") {
+  const bool is_applied = GENERATE(false, true);
+  const std::string wrong = replace_all(kSource, "  if (index > 8) return 0;\n",
+                                        "#ifdef STRICT\n  char* getenv(const char*);\n  if "
+                                        "(getenv(\"MODE\")) __builtin_trap();\n#endif\n");
+  json::object verdict = artifact("patch-result/1", parse_json(R"({"verified": "ladder_failed",
+      "patch_source": "mine.diff",
+      "counterexample": {"artifact": "@input@", "harness": "get_fuzzer", "size": 1,
+      "flags": ["-DSTRICT"], "environment": {"MODE": "a 'b", "ASAN_OPTIONS": "exitcode=9"}}})"));
+  verdict["content"].as_object()["already_applied"] = is_applied;
+  verdict["references"] = json::object{{"patch", "@patch@"}};
+  json::object patch =
+      artifact("patch/1", json::string(make_diff("lib.c", kSource, wrong)), "patch");
+  patch["labels"] = json::object{{"source", "mine.diff"}};
+  const ScriptedRun run({artifact("memo/1", "1", "input"),
+                         artifact("triage/1", R"({"findings": []})"), patch, verdict});
+  if (is_applied) run.write("target/lib.c", wrong);
+  run.write("target/fuzz.c", kHarness);
+  run.write("target/build.sh", kBuild, true);
+  run.write(
+      "pipeline.json",
+      R"({"plugins": ["recon", "report"], "given": ["pov", "finding", "threat-model", "harness"]})");
+  const Result result = run.run("--with scripted --jobs 1");
+  INFO(result.out << result.err);
+  REQUIRE(result.status == 0);
+  CHECK(contains(result.out + result.err, "mine.diff is already applied") == is_applied);
+  CHECK(run.read("results/PATCHES/bug_00/counterexample") == "1");
+  CHECK_CONTAINS(run.read("results/PATCHES.md"), "`PATCHES/bug_00/counterexample.sh`");
+
+  const Result patched = run.shell("results/PATCHES/bug_00/counterexample.sh");
+  CHECK(patched.status == 1);
+  CHECK_CONTAINS(patched.err, "lib.c:6");
+  CHECK(run.shell("results/PATCHES/bug_00/counterexample.sh --unpatched").status == 0);
+  CHECK(run.read("target/lib.c") == (is_applied ? wrong : kSource));
 }

@@ -6,6 +6,8 @@
 #
 # Exit status: 1 the input crashed, 0 it ran cleanly, 2 it could not be run.
 
+# Where this script has a patch.diff beside it, patch_state says whether the source has that patch.
+input_name=pov patch_state=
 source_folder=
 pov_harnesses=()
 harnesses=()
@@ -17,19 +19,22 @@ give_up() {
 }
 
 usage="usage: reproduce.sh [--source DIR] [INPUT]"
+here=$(dirname -- "$(realpath -- "$0")")
 input=
+wanted_state=applied
 while [ $# -gt 0 ]; do
   case $1 in
     -h | --help) echo "$usage" && exit 0 ;;
     --source=*) source_folder=${1#*=} ;;
     --source) shift && source_folder=${1-} ;;
+    --unpatched) [ -n "$patch_state" ] || give_up "unknown option $1; $usage" && wanted_state=not_applied ;;
     -*) give_up "unknown option $1; $usage" ;;
     *) [ -z "$input" ] || give_up "more than one input; $usage" && input=$1 ;;
   esac
   shift
 done
 if [ -z "$input" ]; then
-  input=$(dirname -- "$(realpath -- "$0")")/pov
+  input=$here/$input_name
   harnesses=("${pov_harnesses[@]}")
 fi
 [ ${#harnesses[@]} -gt 0 ] || give_up "the run that wrote this script had no build of the target."
@@ -47,6 +52,15 @@ set -o pipefail
 tar -C "$source_folder" --exclude=.git --exclude=.crs -cf - . | tar -C "$SRC/project" --no-same-owner -xf - ||
   give_up "cannot copy $source_folder."
 chmod -R u+w "$SRC"
+if [ -n "$patch_state" ] && [ "$patch_state" != "$wanted_state" ]; then
+  direction=()
+  [ "$wanted_state" = applied ] || direction=(-R)
+  # Inside someone's repository, git would take the paths to start from its top.
+  (cd "$SRC/project" && {
+    GIT_CEILING_DIRECTORIES=$SRC git apply "${direction[@]}" "$here/patch.diff" ||
+      patch -p1 --binary --force "${direction[@]}" <"$here/patch.diff"
+  }) >"$scratch/log" 2>&1 || { cat "$scratch/log" >&2 && give_up "patch.diff does not fit $source_folder."; }
+fi
 echo "reproduce.sh: building ${harnesses[*]} from $source_folder" >&2
 print_build_script >"$scratch/build.sh"
 if ! (cd "$SRC/project" && bash -e "$scratch/build.sh") >"$scratch/log" 2>&1 </dev/null; then

@@ -1,13 +1,14 @@
 // One bug in full.
 
 const TIER_MARKS = {passed: ["✓", "good"], failed: ["✕", "bad"]};
+const STATUS_TONES = {"patch verified": "good", "patch needs review": "medium", "patch failed": "bad"};
 
 function severityBadge(bug) {
   return badge(bug.severity, bug.proof === "none" ? "plain" : prose(bug.severity).toLowerCase());
 }
 
 function statusBadge(status) {
-  return badge(status, status === "patch verified" ? "good" : status === "patch failed" ? "bad" : "plain");
+  return badge(status, STATUS_TONES[status] || "plain");
 }
 
 function baselineBadge(bug) {
@@ -27,10 +28,24 @@ function siteRows(sites) {
   return list(sites).map((site) => [tag("code", place(site)), " ", prose(site.note || site.function)]);
 }
 
+function patchNotices(result) {
+  const doubts = list(result.doubts).map(prose);
+  const script = result.counterexample?.script;
+  return [
+    result.already_applied && tag("p.notice", "The target has this fix, so there is nothing to apply. " +
+                                              "It was judged against the code without it."),
+    result.untested_reason && tag("p.notice", prose(result.untested_reason)),
+    doubts.length > 0 && tag("div.notice", tag("strong", "Doubts about the patch"), bullets(doubts)),
+    script && [tag("p", "This runs a counterexample with the patch, and without it when given --unpatched:"),
+               verbatim(script)],
+  ];
+}
+
 function patchView(patch) {
   const result = patch.result;
   const review = result.review && `Review (advisory): ${result.review}. ${prose(result.review_reason)}`;
   return [
+    ...patchNotices(result),
     result.rationale && tag("p", sentence(result.rationale)),
     diffView(`PATCHES/${patch.name}/patch.diff`, patch.diff),
     tag("ol.ladder", list(result.tiers).map(tierRow)),

@@ -17,16 +17,17 @@ function failedSteps() {
 }
 
 function headline() {
-  const {proven, unproven, verified} = data.counts;
+  const {proven, unproven, verified, needs_review: doubted} = data.counts;
   if (!data.triaged) return "The run ended before triage";
   if (proven === 0 && unproven > 0) return `No proven bug, ${counted(unproven, "unproven finding")}`;
   if (proven === 0) return data.run.stopped || failedSteps().length > 0 ? "The run is incomplete" : "No bug was found";
   if (!data.patching) return counted(proven, "bug");
-  return `${counted(proven, "bug")}, ${verified > 0 ? number(verified) : "none"} with a verified patch`;
+  return `${counted(proven, "bug")}, ${verified > 0 ? number(verified) : "none"} with a verified patch` +
+      (doubted > 0 ? `, ${number(doubted)} with a patch that needs review` : "");
 }
 
 function funnel() {
-  const {inputs, proven, unproven, verified, duplicates, set_aside: aside} = data.counts;
+  const {inputs, proven, unproven, verified, needs_review: doubted, duplicates, set_aside: aside} = data.counts;
   const stage = (value, name, note, tone) => tag("li", {class: `card ${tone}`},
       tag("span.figure", number(value)), tag("strong", name), tag("span.quiet", note));
   const coverage = data.coverage;
@@ -34,7 +35,8 @@ function funnel() {
       coverage?.executions > 0 && stage(coverage.executions, "Executions", `${percent(coverage.edges)}% of edges reached`, ""),
       stage(inputs, "Inputs", `${counted(duplicates, "duplicate")}, ${number(aside)} set aside`, ""),
       stage(proven, "Bugs", unproven > 0 ? `and ${counted(unproven, "unproven finding")}` : "by root cause", proven > 0 ? "bad" : ""),
-      data.patching && stage(verified, "Verified patches", `${number(proven - verified)} left to fix`, verified > 0 ? "good" : ""));
+      data.patching && stage(verified, "Verified patches", `${number(proven - verified)} left to fix`, verified > 0 ? "good" : ""),
+      doubted > 0 && stage(doubted, "Patches to review", "they passed, with doubts", "medium"));
 }
 
 function coverageChart(coverage) {
