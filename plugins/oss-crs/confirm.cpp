@@ -103,9 +103,8 @@ std::vector<std::pair<std::string, Tier>> climb(const Task& task, const JudgedPa
 }
 
 void confirm(const Task& task) {
-  const Artifact result = task.input("patch-result/1");
+  const Artifact result = task.input("oss-crs-choice/1").follow("result").value();
   const JudgedPatch patch = judged_patches({result}).at(0);
-  if (!patch.passed() || !task.find(patch.patch).label(kFetchedLabel).empty()) return;
   const std::string name = exchange_name(patch.diff);
   json::array tiers;
   bool has_failed = false;
@@ -136,7 +135,7 @@ void prepare(const Task& task) {
 Step confirm_step() {
   return {.name = "confirm",
           .description = "Tries each verified patch with OSS-CRS's builder and runner.",
-          .consumes = {each("patch-result/1").optional()},
+          .consumes = {each("oss-crs-choice/1").optional()},
           .produces = {"oss-crs-check/1"},
           .flags = CRS_STEP_LOCAL | CRS_STEP_BACKGROUND,
           .timeout_seconds = 2 * 3600,  // The builder allows half an hour, and is asked twice.

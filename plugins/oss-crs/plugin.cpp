@@ -27,6 +27,14 @@ constexpr const char* kOptions = R"json({
   }
 })json";
 
+std::vector<crs::Type> types() {
+  std::vector<crs::Type> all =
+      crs::standard_types({"pov", "seed", "finding", "patch", "diff", "oss-crs-check"});
+  all.push_back({R"({"id": "oss-crs-choice/1", "media_type": "text/plain",
+      "description": "Marks its reference `result` as that of a patch to submit."})"});
+  return all;
+}
+
 }  // namespace
 
 CRS_PLUGIN({
@@ -34,9 +42,9 @@ CRS_PLUGIN({
     .version = CRS_VERSION,
     .description = "Exchanges artifacts with the other CRSs of an OSS-CRS campaign.",
     .options = kOptions,
-    .types = crs::standard_types({"pov", "seed", "finding", "patch", "diff", "oss-crs-check"}),
-    .steps = {crs::oss::fetch_step(), crs::oss::watch_step(), crs::oss::confirm_step(),
-              crs::oss::share_step(), crs::oss::submit_step()},
+    .types = types(),
+    .steps = {crs::oss::fetch_step(), crs::oss::watch_step(), crs::oss::choose_step(),
+              crs::oss::confirm_step(), crs::oss::share_step(), crs::oss::submit_step()},
     // What the plugin and libCRS read, which leaves out the model's URL and key file.
     .environment = {"OSS_CRS_NAME", "OSS_CRS_RUN_ENV_TYPE", "OSS_CRS_TARGET_HARNESS",
                     "OSS_CRS_FETCH_DIR", "OSS_CRS_SUBMIT_DIR", "OSS_CRS_FUZZ_PROJ",

@@ -8,6 +8,10 @@ namespace crs::oss {
 Step fetch_step();
 /// Takes povs as they arrive.
 Step watch_step();
+/// Picks the verified patches, once all have their verdicts.
+Step choose_step();
+/// A passing patch-result/1 for each patch of this run's own that is verified and not yet applied.
+std::vector<Artifact> results_to_submit(const Task& task);
 /// Tries verified patches on OSS-CRS's own builds.
 Step confirm_step();
 /// Submits povs and patches at once, since the campaign may end before the run does.

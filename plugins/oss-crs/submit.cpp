@@ -125,6 +125,14 @@ void submit_harnesses(const std::vector<Typed>& made) {
          [&](const fs::path& path) { write_project(path / "fuzz-proj", files); });
 }
 
+/// After a stop the builder and runner are not asked, which holds no verified patch back.
+void submit_unchecked_patches(const Task& task) {
+  std::set<std::string> checked;
+  for (const Artifact& check : task.inputs("oss-crs-check/1")) checked.insert(check.label("name"));
+  for (const JudgedPatch& patch : judged_patches(results_to_submit(task)))
+    if (!checked.contains(exchange_name(patch.diff))) submit_bytes("patch", patch.diff, ".diff");
+}
+
 void submit_the_rest(const Task& task) {
   const json::value types = parse_json(task.describe("types"));
   const json::value run = parse_json(task.describe("run"));
@@ -135,6 +143,7 @@ void submit_the_rest(const Task& task) {
     submit_inputs("pov", made("pov"));
   else if (is_open(task, "submit", "pov"))
     submit_one_pov_a_bug(task);
+  if (flag_at(run, "stopped") && is_open(task, "submit", "patch")) submit_unchecked_patches(task);
   submit_candidates(made("bug-candidate"));
   submit_harnesses(made("harnesses"));
   submit_report(task, made("report"));

@@ -127,3 +127,23 @@ TEST_CASE("outside OSS-CRS the plugin says what is missing") {
   CHECK(result.status == 2);
   CHECK_CONTAINS(result.err, "OSS_CRS_SUBMIT_DIR");
 }
+
+TEST_CASE("a patch that any verifier doubts or refuses, or that is applied, is not submitted") {
+  const char* members = GENERATE(R"({"doubts": ["Unseen."]})", R"({"verified": "ladder_failed"})",
+                                 R"({"already_applied": true})");
+  const Campaign campaign(script_with_second_result(parse_json(members).as_object()));
+  REQUIRE(campaign.inside(campaign.joined()).status == 0);
+  CHECK(campaign.submitted("patches").empty());
+}
+
+TEST_CASE("a stopped run submits the patches that are verified so far") {
+  const Campaign campaign;
+  json::array script = typical_script();
+  script.push_back(json::object{{"wait", (campaign / "waiting").string()}});
+  campaign.write("target/script.json", compact_json(script));
+  campaign.inside(
+      fmt::format("set -m; {} & while [ ! -e waiting ] && kill -0 $!; do sleep 0.02; done; "
+                  "kill -INT $!; wait $!",
+                  campaign.joined()));
+  CHECK(campaign.submitted("patches") == Texts{md5_of(campaign, kFix) + ".diff"});
+}
