@@ -36,7 +36,7 @@ constexpr const char* kOptions = R"({
     },
     "exhaustion": {
       "description": "Count timeouts and running out of memory as bugs.",
-      "type": "boolean", "default": false
+      "type": "boolean", "default": true
     },
     "noise_tolerance": {
       "description": "What becomes of a finding whose votes have no majority: precision drops it, recall keeps it.",

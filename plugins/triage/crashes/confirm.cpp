@@ -100,6 +100,7 @@ bool can_shrink(const Confirmation& confirmation, const Task& task) {
 
 Confirmation confirm(const Group& group, const Build& build,
                      const std::optional<Build>& unoptimised) {
+  if (is_busy_hang(group.front()->symptom)) return {group.front(), group.front()->symptom};
   Confirmation result;
   for (size_t i = 0; i < std::min(group.size(), max_examples) && result.crashed == 0; ++i) {
     const Crash& crash = *group[i];
@@ -124,7 +125,8 @@ json::object grade(const Confirmation& confirmation) {
   json::object criteria;
   for (size_t i = 0; i < met.size(); ++i) criteria[fmt::format("criterion_{}", i + 1)] = met[i];
   const std::string evidence =
-      runs == 0
+      is_busy_hang(report) ? "It used up its CPU time when replayed, and was not tried again"
+      : runs == 0
           ? "It crashed when replayed, but the run was stopped before fresh processes were tried"
           : fmt::format("It crashed in {} of {} fresh sandboxes, {} times with the same fault",
                         crashed, runs, same);

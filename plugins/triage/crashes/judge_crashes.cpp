@@ -53,8 +53,9 @@ void describe_non_crash(json::object& record, const json::value& verdict) {
 /// Refutes a crash that is no bug of the library's.
 bool is_set_aside(json::object& record, const CrashReport& report, bool exhaustion_counts) {
   if (report.is_exhaustion() && !exhaustion_counts) {
-    refute(record, "not_actionable",
-           "It only uses up time or memory. --set triage.exhaustion=true counts that as a bug.");
+    refute(
+        record, "not_actionable",
+        "It only uses up time or memory, which triage.exhaustion=false does not count as a bug.");
     return true;
   }
   if (!is_harness_fault(report)) return false;

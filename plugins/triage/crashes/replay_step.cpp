@@ -126,6 +126,8 @@ json::object verdict_of(const Trial& trial) {
                           {"harness", trial.harness},
                           {"crash", crash_to_json(abridged(replay.report))}};
   if (!replay.report.site()) verdict["output"] = replay.output;
+  // It is not run again, so this is the only report there will be.
+  if (replay.report.site() && is_busy_hang(replay.report)) verdict["output"] = replay.report.text;
   return verdict;
 }
 

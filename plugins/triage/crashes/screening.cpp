@@ -71,6 +71,10 @@ CrashReport abridged(const CrashReport& report) {
   return brief;
 }
 
+bool is_busy_hang(const CrashReport& report) {
+  return report.kind == "timeout" && report.is_sampled();
+}
+
 bool is_harness_fault(const CrashReport& report) {
   if (!report.site() || report.kind == "assertion-failure" || report.kind == "abort" ||
       report.kind == "illegal-instruction")

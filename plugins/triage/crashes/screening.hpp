@@ -27,4 +27,8 @@ CrashReport abridged(const CrashReport& report);
 /// is not that, as harnesses check the library's answers with them.
 bool is_harness_fault(const CrashReport& report);
 
+/// It used up its CPU time, which a fresh process would only do again. One that waited instead may
+/// have missed a thread that a fork does not have.
+bool is_busy_hang(const CrashReport& report);
+
 }  // namespace crs::triage

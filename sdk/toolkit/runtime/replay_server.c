@@ -42,7 +42,8 @@ struct reply {
   uint32_t output_bytes;
 };
 
-enum { OUTPUT_LIMIT = 1 << 20, TICK_MS = 50, GRACE_MS = 2000, SCREEN_MS = 2000, FAILED = 77 };
+enum { OUTPUT_LIMIT = 1 << 20, TICK_MS = 50, GRACE_MS = 2000, SCREEN_MS = 2000 };
+enum { MIN_SAMPLES = 200, MAX_SAMPLES = 2000 };
 
 static int requests, replies, output;
 static int (*harness)(const char*, size_t);
@@ -84,7 +85,18 @@ static void die(const char* error) {
   _exit(FAILED);
 }
 
-static void on_limit(int signal) { die(signal == SIGPROF ? "timeout" : "out-of-memory"); }
+static void on_limit(int signal, siginfo_t* info, void* context) {
+  (void)context;
+  const char* error = signal == SIGPROF ? "timeout" : "out-of-memory";
+  /* The server sends SIGPROF to an input that waits, and samples would only wake that one. */
+  const int is_running = signal == SIGXCPU || info->si_code != SI_USER;
+  /* Ten samples take over a millisecond, so they add about a tenth to a short limit. */
+  unsigned samples = request.milliseconds < MAX_SAMPLES ? request.milliseconds : MAX_SAMPLES;
+  if (samples < MIN_SAMPLES || signal == SIGXCPU) samples = MIN_SAMPLES;
+  if (is_running && !(request.flags & SCREEN) && start_sampling(error, samples)) return;
+  end_sampling();
+  die(error);
+}
 
 static void on_exit_call(void) {
   if (in_child) die("fuzz target exited");
@@ -127,8 +139,9 @@ static void enter_child(char* environment) {
   const int sink = request.flags & SCREEN ? open("/dev/null", O_WRONLY) : output;
   dup2(sink, STDOUT_FILENO);
   dup2(sink, STDERR_FILENO);
-  signal(SIGPROF, on_limit);
-  signal(SIGXCPU, on_limit);
+  const struct sigaction action = {.sa_sigaction = on_limit, .sa_flags = SA_SIGINFO | SA_RESTART};
+  sigaction(SIGPROF, &action, NULL);
+  sigaction(SIGXCPU, &action, NULL);
   const struct itimerval limit = {
       .it_value = {request.milliseconds / 1000, request.milliseconds % 1000 * 1000}};
   setitimer(ITIMER_PROF, &limit, NULL);
@@ -146,6 +159,7 @@ static void run_child(char* body) {
   run_harness(input, request.input_bytes);
   const struct itimerval no_limit = {0};
   setitimer(ITIMER_PROF, &no_limit, NULL);
+  end_sampling();
   fflush(NULL);
   const int may_leak = request.flags & CHECK_LEAKS && live_blocks > blocks_before;
   const int leaked =

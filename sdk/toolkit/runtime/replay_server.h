@@ -8,6 +8,9 @@
 #define HIDDEN __attribute__((visibility("hidden")))
 #define WEAK __attribute__((weak))
 
+/* The exit status of a child that reported an error. */
+enum { FAILED = 77 };
+
 /* Finds any symbol of the program, exported or not. NULL when it has none of that name. */
 HIDDEN void* program_symbol(const char* name);
 
@@ -20,5 +23,12 @@ HIDDEN void prepare_screening(void);
 /* In a child: runs inputs, each preceded by its 32-bit size, and writes briefly to `report` how
  * each ended. Stops early at an error that it cannot step out of. */
 HIDDEN void screen(const char* inputs, size_t bytes, int report);
+
+/* In the handler of a limit's signal: lets the input run on while its stack is sampled, and then
+ * reports `error` and exits. Returns 0 when the stack cannot be sampled. */
+HIDDEN int start_sampling(const char* error, unsigned samples);
+
+/* Reports and exits now, if sampling has started. */
+HIDDEN void end_sampling(void);
 
 #endif

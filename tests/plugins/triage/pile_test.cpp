@@ -73,10 +73,11 @@ void check_groups(const TriageRun& run, const std::string& source) {
 }
 
 void check_grades(const TriageRun& run) {
-  for (const char* input : {"README.txt", "orig:seed", "crash-harness", "oom-1", "timeout-1"})
+  for (const char* input : {"README.txt", "orig:seed", "crash-harness"})
     CHECK(text_at(run.input(input), "verdict") == "false_positive");
   CHECK_CONTAINS(run.of("README.txt", "rationale"), "fuzzer's own file");
   CHECK_CONTAINS(run.of("crash-harness", "rationale"), "in the harness");
+  for (const char* input : {"oom-1", "timeout-1"}) CHECK(run.of(input, "proof") == "reproduced");
   CHECK(run.of("oom-1", "category") == "out-of-memory");
   CHECK(run.of("timeout-1", "category") == "timeout");
   CHECK(flag_at(member(run.bug("crash-tag"), "grade"), "passed"));

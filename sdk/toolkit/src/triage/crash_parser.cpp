@@ -2,6 +2,7 @@
 // its stacks the following frames belong to.
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <crs/toolkit/crash_report.hpp>
 #include <crs/toolkit/text.hpp>
 #include <deque>
@@ -89,9 +90,34 @@ std::string steady(std::string_view message) {
   return text;
 }
 
+/// Drops the innermost frames of `stack` that not every sample is in. A sample is another address
+/// at the depth of the innermost one, with a frame for each call that is inlined there.
+void keep_common_calls(Stack& stack, const std::deque<Stack>& samples) {
+  if (stack.empty()) return;
+  const auto outer = std::ranges::find_if(
+      stack, [&](const Frame& frame) { return frame.offset != stack.front().offset; });
+  const auto is_same_call = [](const Frame& a, const Frame& b) { return a.function == b.function; };
+  const auto inlined = std::make_reverse_iterator(outer);
+  auto common_end = stack.rend();
+  for (const Stack& sample : samples)
+    if (!sample.empty())
+      common_end =
+          std::mismatch(inlined, common_end, sample.rbegin(), sample.rend(), is_same_call).first;
+  // Of the lines that it was seen at, the first is the nearest to the head of the loop.
+  const auto common = common_end - inlined;
+  for (const Stack& sample : samples) {
+    if (common == 0 || sample.empty()) continue;
+    const Frame& seen = sample.rbegin()[common - 1];
+    Frame& holder = common_end[-1];
+    if (seen.line > 0 && (holder.line == 0 || seen.line < holder.line)) holder = seen;
+  }
+  stack.erase(stack.begin(), common_end.base());
+}
+
 class Parser {
  public:
   void read(std::string_view line) {
+    if (read_sample(line)) return;
     if (auto frame = parse_frame(line)) {
       add_frame(std::move(*frame));
     } else if (!start_report(line) && open_) {
@@ -104,6 +130,7 @@ class Parser {
   }
 
   std::vector<CrashReport> finish() {
+    apply_samples();
     std::vector<CrashReport> reports;
     for (CrashReport& each : reports_) {
       if (each.kind == "unknown-crash" && each.object)
@@ -117,6 +144,7 @@ class Parser {
   CrashReport& report() { return reports_.back(); }
 
   void begin(std::string tool, std::string kind, std::string_view message) {
+    apply_samples();
     reports_.emplace_back();
     report().tool = std::move(tool);
     report().kind = std::move(kind);
@@ -135,6 +163,21 @@ class Parser {
     // A stack replaces the lone place that an assertion or UBSan named.
     if (!std::exchange(has_frames_, true)) stack_->clear();
     if (stack_->size() < max_frames) stack_->push_back(std::move(frame));
+  }
+
+  /// The replay server's samples follow its report, and are left out of the text.
+  bool read_sample(std::string_view line) {
+    if (open_ && line == "Also sampled at:") {
+      samples_.emplace_back();
+      return true;
+    }
+    auto frame = samples_.empty() ? std::nullopt : parse_frame(line);
+    if (frame) samples_.back().push_back(std::move(*frame));
+    return frame.has_value();
+  }
+
+  void apply_samples() {
+    if (!samples_.empty()) keep_common_calls(report().stack, std::exchange(samples_, {}));
   }
 
   bool start_report(std::string_view line) {
@@ -262,6 +305,7 @@ class Parser {
   }
 
   std::deque<CrashReport> reports_;
+  std::deque<Stack> samples_;
   bool open_ = false;
   Stack* stack_ = nullptr;  ///< Where frames go now.
   bool has_frames_ = false;

@@ -64,6 +64,8 @@ const Frame* CrashReport::site() const {
 
 bool CrashReport::is_exhaustion() const { return kind == "timeout" || kind == "out-of-memory"; }
 
+bool CrashReport::is_sampled() const { return is_exhaustion() && message.ends_with("(sampled)"); }
+
 std::string short_function(std::string_view function) {
   const std::string text = replace_all(std::string(function), "(anonymous namespace)::", "");
   std::string name;

@@ -12,19 +12,20 @@
 namespace crs {
 namespace {
 
-constexpr std::array<std::string_view, 3> server_files = {"replay_server.c", "replay_screen.c",
-                                                          "replay_server.h"};
+constexpr std::array<std::string_view, 4> server_files = {"replay_sample.c", "replay_server.c",
+                                                          "replay_screen.c", "replay_server.h"};
 constexpr size_t max_reply = size_t{1} << 20;
 
 void compile_server(const Task& task, const fs::path& folder) {
   for (const std::string_view name : server_files)
     write_file(folder / name, runtime_files().at(name));
   const Mount mount{folder, "/replay", true};
-  const Outcome outcome = run(
-      task, {.argv = {toolchain().cc, "-shared", "-fPIC", "-w", "-Wl,-z,now", "-o",
-                      std::string(server_library), "replay_server.c", "replay_screen.c", "-ldl"},
-             .mounts = {mount},
-             .folder = path_of(task, mount)});
+  const Outcome outcome =
+      run(task, {.argv = {toolchain().cc, "-shared", "-fPIC", "-w", "-Wl,-z,now", "-o",
+                          std::string(server_library), "replay_server.c", "replay_screen.c",
+                          "replay_sample.c", "-ldl"},
+                 .mounts = {mount},
+                 .folder = path_of(task, mount)});
   if (!outcome.ok())
     throw Error("cannot compile the replay server: " + outcome.reason + "\n" + outcome.err);
 }

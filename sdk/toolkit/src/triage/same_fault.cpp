@@ -62,23 +62,33 @@ void add_stale_pointer(const CrashReport& report, Keys& keys) {
   keys.push_back("stale" + places(freed, 3) + " " + object_of(report));
 }
 
+std::string call_of(const Frame& frame) {
+  return frame.file + " " + short_function(frame.function);
+}
+
 /// Where the stack ran out is chance. The functions that recur are the fault.
 Keys recursion_keys(const Stack& stack) {
   std::map<std::string, int> calls;
   for (const Frame& frame : stack)
-    if (frame.code != Code::runtime) ++calls[frame.file + " " + short_function(frame.function)];
+    if (frame.code != Code::runtime) ++calls[call_of(frame)];
   Keys keys;
   for (const auto& [function, count] : calls)
     if (count > 2) keys.push_back("recursion " + function);
   return keys;
 }
 
-/// A limit strikes at a random moment, so only the call that never returned is steady.
+/// Whether a single stack, as libFuzzer gives, is inside the loop that samples have placed.
+bool is_inside_loop(const CrashReport& single, const CrashReport& sampled) {
+  return sampled.is_sampled() && !single.is_sampled() && single.kind == sampled.kind &&
+         sampled.site() && std::ranges::count(single.stack, call_of(*sampled.site()), call_of) > 0;
+}
+
+/// A limit strikes at a random moment, so in a single stack only the outermost call is steady.
 std::string outermost_call(const Stack& frames) {
   const auto outermost = std::find_if(frames.rbegin(), frames.rend(), [&](const Frame& frame) {
     return frame.code == frames.front().code;
   });
-  return outermost->file + " " + short_function(outermost->function);
+  return call_of(*outermost);
 }
 
 }  // namespace
@@ -102,6 +112,8 @@ std::vector<std::string> fault_keys(const CrashReport& report) {
     keys = {kind + std::min(site, other) + std::max(site, other)};
   } else if (kind == "stack-overflow") {
     keys = recursion_keys(report.stack);
+  } else if (report.is_sampled()) {
+    keys = {kind + " " + call_of(frames.front())};
   } else if (report.is_exhaustion() && !contains(report.message, "malloc")) {
     keys = {kind + " " + outermost_call(frames)};
   }
@@ -111,6 +123,7 @@ std::vector<std::string> fault_keys(const CrashReport& report) {
 }
 
 bool same_fault(const CrashReport& a, const CrashReport& b) {
+  if (is_inside_loop(a, b) || is_inside_loop(b, a)) return true;
   const Keys first = fault_keys(a), second = fault_keys(b);
   return std::ranges::find_first_of(first, second) != first.end();
 }

@@ -59,6 +59,9 @@ struct CrashReport {
   const Frame* site() const;
   /// A timeout or out-of-memory, rather than a fault at one place.
   bool is_exhaustion() const;
+  /// An exhaustion that a Replayer's fork saw at work. Its stack is what many samples have in
+  /// common, so the site is in the function that holds the loop.
+  bool is_sampled() const;
 };
 
 /// Every report in a log, in order. Other lines, colours and CI time stamps are ignored.
