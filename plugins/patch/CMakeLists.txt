@@ -1,2 +1,3 @@
 crs_bundled_plugin(patch)
-target_link_libraries(patch-code PRIVATE PkgConfig::re2 libclang)
+target_link_libraries(patch-code PRIVATE PkgConfig::re2 libclang OpenSSL::Crypto)
+crs_embed(patch-code crs::verify::probe_files verify/observe/runtime)

@@ -3,8 +3,8 @@
 #include <crs/toolkit/embedded.hpp>
 
 #include "agents/steps.hpp"
-#include "ladder/steps.hpp"
 #include "repair/steps.hpp"
+#include "verify/steps/steps.hpp"
 
 namespace {
 
@@ -12,7 +12,7 @@ constexpr const char* kOptions = R"({
   "type": "object",
   "properties": {
     "effort": {
-      "description": "Multiplies the inputs that the ladder compares and the executions of its re-attack.",
+      "description": "Multiplies the executions and the seconds that the verifier spends on a patch.",
       "type": "number", "minimum": 0.05, "maximum": 1000, "default": 1
     },
     "repair_edits": {
@@ -26,6 +26,14 @@ constexpr const char* kOptions = R"({
   }
 })";
 
+std::vector<crs::Type> types() {
+  std::vector<crs::Type> all = crs::standard_types(
+      {"patch", "checked-diff", "counterexample", "patch-result", "patch-set", "attack-input",
+       "patch-review", "examination", "repair-job", "repair-report"});
+  all.push_back(crs::verify::instrumented_type());
+  return all;
+}
+
 }  // namespace
 
 CRS_PLUGIN({
@@ -34,10 +42,9 @@ CRS_PLUGIN({
     .role = "patch",
     .description = "Proposes fixes, and verifies each diff in a step of its own.",
     .options = crs::with_patch_agent_options(kOptions),
-    .types = crs::standard_types({"patch", "checked-diff", "patch-result", "patch-set",
-                                  "attack-input", "patch-review", "examination", "repair-job",
-                                  "repair-report"}),
+    .types = types(),
     .steps = {crs::repair::plan_step(), crs::repair::propose_step(), crs::fix_step(),
               crs::fix_unproven_step(), crs::reattack_step(), crs::patch_review_step(),
-              crs::verify_step(), crs::combine_step()},
+              crs::verify::instrument_step(), crs::verify::verify_step(),
+              crs::verify::combine_step()},
 })

@@ -6,12 +6,13 @@
 #include <crs/toolkit/triage.hpp>
 
 #include "agents/steps.hpp"
-#include "ladder/ladder.hpp"
+#include "verify/verifier.hpp"
 
 namespace crs {
 namespace {
 
-constexpr size_t kShownSamples = 2;
+using verify::Sample;
+
 constexpr size_t kFeedbackBytes = 6 << 10;
 constexpr size_t kLabelBytes = 8 << 10;
 
@@ -19,38 +20,39 @@ constexpr const char* kAnswer = R"({
   "type": "object", "required": ["explanation"],
   "properties": {"explanation": {"type": "string"}}})";
 
-std::string samples_in_words(const char* title, const std::vector<Sample>& samples) {
-  std::string text;
-  for (size_t i = 0; i < samples.size() && i < kShownSamples; ++i)
-    text += fmt::format("{}: {}\n", title, input_in_words(samples[i].bytes));
+std::string verdict_in_words(const verify::Verdict& verdict) {
+  if (verdict.is_verified()) return "The patch passed.\n";
+  std::string text = (verdict.passed() ? "The patch passed, with doubts. " : "The patch failed. ") +
+                     head(verdict.feedback(), kFeedbackBytes) + "\n";
+  if (const auto& example = verdict.counterexample)
+    text += fmt::format("An input {}: {}\n",
+                        example->crashes ? "that gets past the patch" : "that shows this",
+                        input_in_words(example->input.bytes));
   return text;
 }
 
-/// Gives a model a limited number of climbs, and keeps the last diff that passed.
+/// Gives a model a limited number of climbs, and keeps the last of its best diffs.
 class Tries {
  public:
   Tries(const Task& task, const Build& build, std::vector<Sample> inputs)
-      : ladder_(task, build),
+      : verifier_(task, build),
         inputs_(std::move(inputs)),
         left_(integer_at(options_of(task), "tries", 5)) {}
 
   std::string climb(const std::string& diff) {
     if (left_ == 0) throw Error("No tries are left. Call `answer`.");
     --left_;
-    const Climb result = ladder_.climb(diff, inputs_);
-    if (result.passed()) passed = diff;
-    return fmt::format("{}\n{}{}Tries left: {}.",
-                       result.passed()
-                           ? "The patch passed."
-                           : "The patch failed. " + head(result.feedback(), kFeedbackBytes),
-                       samples_in_words("An input that gets past the patch", result.bypasses),
-                       samples_in_words("An input whose result it changes", result.changed), left_);
+    const verify::Verdict verdict = verifier_.judge({.diff = diff, .bug = inputs_});
+    if (verdict.is_verified() || (verdict.passed() && !is_verified_)) passed = diff;
+    is_verified_ |= verdict.is_verified();
+    return fmt::format("{}Tries left: {}.", verdict_in_words(verdict), left_);
   }
 
   std::string passed;
 
  private:
-  Ladder ladder_;
+  verify::Verifier verifier_;
+  bool is_verified_ = false;
   std::vector<Sample> inputs_;
   int64_t left_;
 };
@@ -127,7 +129,7 @@ std::string with_patch_agent_options(std::string_view schema) {
 }
 
 Step fix_step() {
-  std::vector<Input> inputs = Ladder::inputs();
+  std::vector<Input> inputs = verify::Verifier::inputs();
   inputs.push_back(each("repair-report/1"));
   inputs.push_back(all("build/1"));
   return agent_step({"fix"}, {.name = "fix",

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <random>
 
-#include "ladder/faults.hpp"
-
 namespace crs::repair {
 namespace {
 
@@ -139,7 +137,8 @@ void Evidence::learn(const std::vector<std::string>& inputs, bool were_rejected,
   const Trial trial{0, keep(inputs)};
   const std::vector<Run> runs = lab.run({trial})[0];
   for (size_t i = 0; i < runs.size(); ++i) {
-    if (is_other_fault(runs[i])) adopt_faults_near(runs[i].stack[0]);
+    // The verifier has held what seemed another bug against a patch.
+    if (is_other_fault(runs[i])) other_faults_.erase(signature(runs[i].stack));
     if (fails(runs[i])) {
       required.push_back({trial.inputs[i], runs[i].stack});
       continue;
@@ -147,13 +146,6 @@ void Evidence::learn(const std::vector<std::string>& inputs, bool were_rejected,
     valid.push_back(trial.inputs[i]);
     if (were_rejected) rejected.insert(trial.inputs[i]);
   }
-}
-
-/// The ladder has held what seemed another bug against a patch, so it will those beside it too.
-void Evidence::adopt_faults_near(const Place& place) {
-  std::erase_if(other_faults_, [&](const std::vector<Place>& other) {
-    return other[0].file == place.file && std::abs(other[0].line - place.line) <= kNearLines;
-  });
 }
 
 std::vector<const std::string*> Evidence::crashing() const {

@@ -59,7 +59,6 @@ class Evidence {
  private:
   std::vector<const std::string*> keep(const std::vector<std::string>& inputs);
   bool is_variant(const Run& run) const;
-  void adopt_faults_near(const Place& place);
   void sort_crash(const std::string* input, const Run& run);
 
   std::deque<std::string> kept_;

@@ -5,6 +5,7 @@
 #include <crs/toolkit/replay.hpp>
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/toolchain.hpp>
+#include <crs/toolkit/triage.hpp>
 #include <map>
 
 #include "repair/given.hpp"
@@ -25,7 +26,7 @@ class Repair {
         job_(job),
         record_(parse_json(job)),
         build_(task, task.input("build/1")),
-        ladder_(task, build_),
+        verifier_(task, build_),
         shared_(task) {
     finding_ = text_at(member(record_, "finding"), "id");
     std::map<std::string, std::string> harnesses;
@@ -93,7 +94,7 @@ class Repair {
     fault.inputs.other_bugs.insert(fault.inputs.other_bugs.end(), earlier_.begin(), earlier_.end());
     earlier_.push_back(open_[0].bytes);
     fault.is_moot = [this] { return shared_.covering(open_).has_value(); };
-    return search_for_fix(build_, fault, ladder_, analysis_);
+    return search_for_fix(build_, fault, verifier_, analysis_);
   }
 
   /// For when no input of the job would fare better.
@@ -114,15 +115,17 @@ class Repair {
         return std::ranges::count(silenced, input.artifact) > 0;
       });
       if (known == open_.end() || text_at(result, "proposer") != "search") continue;
-      const Climb climb = ladder_.climb(earlier.follow("diff")->read(), {*known});
-      if (!climb.passed() || std::ranges::count(climb.silenced, known->artifact) == 0) continue;
-      Attempt attempt{Fix{.diff = climb.diff,
+      const Verdict verdict =
+          verifier_.judge({.diff = earlier.follow("diff")->read(), .bug = {*known}});
+      const verify::Credit& credit = verdict.credit;
+      if (!verdict.passed() || std::ranges::count(credit.silenced, known->artifact) == 0) continue;
+      Attempt attempt{Fix{.diff = verdict.diff,
                           .kind = "earlier",
                           .explanation = text_at(result, "rationale"),
-                          .silenced = climb.silenced,
-                          .is_minimal = climb.is_minimal},
-                      {climb.silenced.begin(), climb.silenced.end()}};
-      for (const SplitOff& part : climb.split_off)
+                          .silenced = credit.silenced,
+                          .is_minimal = credit.is_minimal},
+                      {credit.silenced.begin(), credit.silenced.end()}};
+      for (const verify::SplitOff& part : credit.split_off)
         if (part.moved) attempt.inputs.insert(part.inputs.begin(), part.inputs.end());
       return attempt;
     }
@@ -132,6 +135,9 @@ class Repair {
   Attempt attempt_first() {
     if (task_.option("repair_edits") == "0") return give_up("The search for edits is turned off.");
     if (std::optional<Attempt> kept = keep_earlier_fix()) return std::move(*kept);
+    // Replaying it would only cost the time limit once more.
+    if (text_at(member(record_, "finding"), "category") == "timeout")
+      return give_up("No edits are tried for a timeout, which is not at one place.");
     const Replay first = replay(open_[0]);
     if (!first.crashed()) {
       analysis_.summary.emplace_back("An input did not crash again.");
@@ -188,7 +194,7 @@ class Repair {
   Artifact job_;
   json::value record_;
   Build build_;
-  Ladder ladder_;
+  Verifier verifier_;
   SharedFixes shared_;
   std::string finding_;
 
@@ -206,7 +212,7 @@ class Repair {
 Step propose_step() {
   std::vector<Input> consumes = {each("repair-job/1"), all("build/1"),
                                  earlier("patch-result/1").optional()};
-  for (const Input& input : Ladder::inputs()) consumes.push_back(input);
+  for (const Input& input : Verifier::inputs()) consumes.push_back(input);
   return {.name = "propose",
           .description = "Searches small edits for one that fixes a bug and climbs the ladder.",
           .consumes = consumes,

@@ -41,15 +41,16 @@ constexpr size_t kMostRejected = 8;
 struct Proposal {
   Fix fix;
   double cost = 0;
+  bool is_verified = false;
 };
 
 class Search {
  public:
-  Search(const Build& build, const Fault& fault, Ladder& ladder, Analysis& analysis)
+  Search(const Build& build, const Fault& fault, Verifier& verifier, Analysis& analysis)
       : task_(build.task()),
         build_(build),
         fault_(fault),
-        ladder_(ladder),
+        verifier_(verifier),
         analysis_(analysis),
         edits_left_(integer_at(options_of(task_), "repair_edits")),
         climbs_left_(integer_at(options_of(task_), "repair_climbs")) {}
@@ -204,43 +205,39 @@ class Search {
     const Candidate& candidate = *finalist.candidate;
     --climbs_left_;
     Fix fix = fix_of(candidate);
-    const Climb result = ladder_.climb(fix.diff, members());
-    task_.log(
-        fmt::format("{} {}", fix.explanation,
-                    result.passed() ? "It passed." : "Refused: " + result.failure()->summary));
+    const Verdict result = verifier_.judge({.diff = fix.diff, .bug = members()});
+    task_.log(fmt::format("{} {}", fix.explanation,
+                          result.passed() ? "It passed. " + result.feedback()
+                                          : "Refused: " + result.failure()->summary));
     if (!result.passed()) {
-      reject(candidate, fmt::format("{}: {}", result.failure()->name, result.failure()->summary));
+      reject(candidate,
+             fmt::format("{}: {}", name_of(result.failure()->name), result.failure()->summary));
       learn(result);
       return false;
     }
-    const bool is_sure = result.changed.empty() && result.kept_behaviour();
-    if (best_ && !is_sure) return false;
+    const bool is_sure = result.is_verified() && result.changed_inputs == 0;
+    if (best_ && !is_sure && (best_->is_verified || !result.is_verified())) return false;
     fix.explanation += fmt::format(" This stops the {}.", describe(fault_.crash));
     for (const auto& file : files_)
       for (const json::value& sibling : siblings_of(candidate, *file))
         fix.siblings.push_back(sibling);
-    fix.silenced = result.silenced;
-    fix.is_minimal = result.is_minimal;
-    best_ = {std::move(fix), finalist.cost};
+    fix.silenced = result.credit.silenced;
+    fix.is_minimal = result.credit.is_minimal && result.is_verified();
+    best_ = {std::move(fix), finalist.cost, result.is_verified()};
     return is_sure;
   }
 
-  void learn(const Climb& refusal) {
-    constexpr size_t kMostLessons = 6;
-    std::vector<std::string> inputs;
-    for (const std::vector<Sample>* samples : {&refusal.bypasses, &refusal.changed})
-      for (const Sample& sample : *samples)
-        if (sample.harness == fault_.harness && inputs.size() < kMostLessons)
-          inputs.push_back(sample.bytes);
-    if (inputs.empty()) return;
-    evidence_->learn(inputs, integer_at(refusal.failure()->evidence, "now_accepted") > 0, *lab_);
+  void learn(const Verdict& refusal) {
+    const auto& example = refusal.counterexample;
+    if (!example || example->input.harness != fault_.harness) return;
+    evidence_->learn({example->input.bytes}, example->was_rejected, *lab_);
     probed_ = 0;
   }
 
   const Task& task_;
   const Build& build_;
   const Fault& fault_;
-  Ladder& ladder_;
+  Verifier& verifier_;
   Analysis& analysis_;
   int64_t edits_left_;
   int64_t climbs_left_;
@@ -263,8 +260,9 @@ class Search {
 
 }  // namespace
 
-Attempt search_for_fix(const Build& build, const Fault& fault, Ladder& ladder, Analysis& analysis) {
-  return Search(build, fault, ladder, analysis).run();
+Attempt search_for_fix(const Build& build, const Fault& fault, Verifier& verifier,
+                       Analysis& analysis) {
+  return Search(build, fault, verifier, analysis).run();
 }
 
 }  // namespace crs::repair

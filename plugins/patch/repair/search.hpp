@@ -7,10 +7,14 @@
 #include <set>
 #include <string>
 
-#include "ladder/ladder.hpp"
 #include "repair/evidence.hpp"
+#include "verify/verifier.hpp"
 
 namespace crs::repair {
+
+using verify::Sample;
+using verify::Verdict;
+using verify::Verifier;
 
 struct Fix {
   std::string diff;
@@ -49,6 +53,7 @@ struct Attempt {
 };
 
 /// Reads the options `repair_edits` and `repair_climbs`.
-Attempt search_for_fix(const Build& build, const Fault& fault, Ladder& ladder, Analysis& analysis);
+Attempt search_for_fix(const Build& build, const Fault& fault, Verifier& verifier,
+                       Analysis& analysis);
 
 }  // namespace crs::repair

@@ -29,6 +29,13 @@ bool is_on_disk(const BuildState& state, const std::string& path) {
   return is_in_tree(path) && fs::exists(state.root / path.substr(1));
 }
 
+/// A source that is not on disk is compiled where its stand-in lies.
+std::string source_of(const BuildState& state, const Unit& unit) {
+  const auto stand_in = state.overlay.find(unit.source);
+  return stand_in != state.overlay.end() && !is_on_disk(state, unit.source) ? stand_in->second
+                                                                            : unit.source;
+}
+
 /// Flags that make the compiler read the overlay, and write sandbox paths into the object.
 Words placement_flags(const BuildState& state, const Unit& unit) {
   const Build build = view(state);
@@ -236,6 +243,16 @@ Command layer_command(const BuildState& state, const Words& argv, const std::str
   return command;
 }
 
+Command Build::compiler_command(const Unit& unit, const Words& flags) const {
+  Words argv = {unit.is_cxx ? toolchain().cxx : toolchain().cc};
+  append(argv, flags);
+  argv.push_back(source_of(*state_, unit));
+  Command result = layer_command(*state_, argv, unit.folder);
+  result.mounts.back().writable = false;
+  append(result.argv, placement_flags(*state_, unit));
+  return result;
+}
+
 void compile_unit(const BuildState& state, Unit& unit) {
   const Build build = view(state);
   const TemporaryFolder records(state.task.scratch());
@@ -243,12 +260,9 @@ void compile_unit(const BuildState& state, Unit& unit) {
   const Mount cache_mount{state.task.cache() / "objects", "/crs/cache", true};
   fs::create_directories(cache_mount.outside);
 
-  const auto stand_in = state.overlay.find(unit.source);
-  const bool is_new = stand_in != state.overlay.end() && !is_on_disk(state, unit.source);
   Words argv = {unit.is_cxx ? toolchain().cxx : toolchain().cc};
   append(argv, unit.flags);
-  append(argv, {"-c", is_new ? stand_in->second : unit.source, "-o",
-                path_of(state.task, record_mount) + "/object"});
+  append(argv, {"-c", source_of(state, unit), "-o", path_of(state.task, record_mount) + "/object"});
   Command command = layer_command(state, argv, unit.folder);
   command.argv.insert(command.argv.begin(),
                       {"bash", "-c", std::string(runtime_files().at("compiler.sh")), "compiler"});

@@ -139,6 +139,9 @@ class Build {
   /// "symbolize=1:detect_leaks=1".
   Command command(const Harness& harness, const std::vector<std::string>& arguments,
                   const std::string& options = {}) const;
+  /// Runs the compiler on a unit's source, as this build has it, with `flags` for the unit's own.
+  /// It can write no file.
+  Command compiler_command(const Unit& unit, const std::vector<std::string>& flags) const;
 
   // ---- Building. Each throws BuildError, and uses the task's cores and cache.
 

@@ -1,0 +1,253 @@
+#include "verify/observe/changed_code.hpp"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <crs/toolkit/ast.hpp>
+#include <crs/toolkit/text.hpp>
+
+namespace crs::verify {
+namespace {
+
+using Lines = std::vector<std::string_view>;
+
+bool is_function(CXCursor cursor) {
+  const CXCursorKind kind = cursor.kind;
+  return kind == CXCursor_FunctionDecl || kind == CXCursor_CXXMethod ||
+         kind == CXCursor_Constructor || kind == CXCursor_Destructor ||
+         kind == CXCursor_ConversionFunction || kind == CXCursor_FunctionTemplate;
+}
+
+bool holds(const LineRange& range, int line) { return range.first <= line && line <= range.last; }
+
+/// Braces and directives have no code of their own.
+bool has_code(std::string_view line) {
+  static const RE2 idle(R"(#.*|(?:[{};\s]|\belse\b)*)", RE2::Latin1);
+  return !RE2::FullMatch({line.data(), line.size()}, idle);
+}
+
+std::string analyzer_name_of(CXCursor function) {
+  if (clang_getCursorLanguage(function) == CXLanguage_C &&
+      to_string(clang_Cursor_getMangling(function)) == spelling(function))
+    return spelling(function);
+  std::vector<std::string> types;
+  for (int index = 0; index < clang_Cursor_getNumArguments(function); ++index)
+    types.push_back(spelling(clang_getCursorType(clang_Cursor_getArgument(function, index))));
+  return fmt::format("{}({})", qualified_name(function), join(types, ", "));
+}
+
+bool is_unchecked(CXCursor function) {
+  if (!clang_Cursor_hasAttrs(function)) return false;
+  CXPrintingPolicy policy = clang_getCursorPrintingPolicy(function);
+  clang_PrintingPolicy_setProperty(policy, CXPrintingPolicy_TerseOutput, 1);
+  const std::string declaration = to_string(clang_getCursorPrettyPrinted(function, policy));
+  clang_PrintingPolicy_dispose(policy);
+  return contains(declaration, "no_sanitize") || contains(declaration, "disable_sanitizer");
+}
+
+/// One version of one file.
+class Outline {
+ public:
+  Outline(const Build& build, const std::string& path)
+      : path_(path),
+        ast_(
+            SourceParser(build).parse(build, path, CXTranslationUnit_DetailedPreprocessingRecord)) {
+    walk(ast_.root(), [&](CXCursor cursor) {
+      if (!clang_File_isEqual(start_of(cursor).file, ast_.file())) return false;
+      if (is_function(cursor) && clang_isCursorDefinition(cursor)) functions.push_back(cursor);
+      return !is_function(cursor);
+    });
+    CXSourceRangeList* ranges = clang_getSkippedRanges(ast_.unit(), ast_.file());
+    for (unsigned index = 0; index < ranges->count; ++index)
+      skipped_.push_back({path, position_of(clang_getRangeStart(ranges->ranges[index])).line,
+                          position_of(clang_getRangeEnd(ranges->ranges[index])).line});
+    clang_disposeSourceRangeList(ranges);
+  }
+
+  LineRange lines_of(CXCursor cursor) const {
+    return {path_, start_of(cursor).line, end_of(cursor).line};
+  }
+
+  std::optional<CXCursor> function_at(int line) const {
+    for (const CXCursor function : functions)
+      if (holds(lines_of(function), line)) return function;
+    return std::nullopt;
+  }
+
+  bool is_skipped(int line) const {
+    return std::ranges::any_of(skipped_, [&](const LineRange& one) { return holds(one, line); });
+  }
+
+  std::vector<CXCursor> functions;
+
+ private:
+  std::string path_;
+  Ast ast_;
+  std::vector<LineRange> skipped_;
+};
+
+/// The macro whose definition holds a line; empty when none does.
+std::string macro_at(const Lines& code, int line) {
+  static const RE2 definition(R"(^#\s*define\s+(\w+))", RE2::Latin1);
+  while (line > 1 && code[line - 2].ends_with('\\')) --line;
+  std::string name;
+  RE2::PartialMatch(std::string(code[line - 1]), definition, &name);
+  return name;
+}
+
+class Finder {
+ public:
+  Finder(const Change& change, const Build& unpatched, const Build& patched)
+      : change_(change), unpatched_(unpatched), patched_(patched) {}
+
+  ChangedCode find() {
+    for (const auto& [path, source] : change_.sources)
+      if (patched_.read(path) && !source.code_changes.empty()) read_file(path, source);
+    for (const auto& [name, place] : macros_)
+      found_.stretches.push_back({place, uses_of(name, place.file)});
+    for (const auto& [callee, more] : new_calls_)
+      if (more < 0) found_.dropped_calls.insert(callee);
+    return std::move(found_);
+  }
+
+ private:
+  void read_file(const std::string& path, const Change::Source& source) {
+    const Outline outline(patched_, path);
+    const Lines code = lines_of(source.code_after);
+    bool removes_lines = false;
+    for (const LineChange& change : source.code_changes) {
+      bool has_new_code = false;
+      for (int line = change.new_first; line < change.new_first + change.new_count; ++line)
+        has_new_code |= read_line(outline, code, {path, line});
+      if (!has_new_code && removes_code(source, change)) read_gap(outline, code, path, change);
+      removes_lines |= change.old_count > 0;
+    }
+    if (removes_lines || !found_.unchecked.empty()) compare_with_old(path, source);
+  }
+
+  static bool removes_code(const Change::Source& source, const LineChange& change) {
+    const Lines code = lines_of(source.code_before);
+    const auto first = code.begin() + change.old_first - 1;
+    return std::any_of(first, first + change.old_count, has_code);
+  }
+
+  bool read_line(const Outline& outline, const Lines& code, const Place& place) {
+    const std::string macro = macro_at(code, place.line);
+    if (macro.empty() && !has_code(code[place.line - 1])) return false;
+    if (outline.is_skipped(place.line))
+      found_.stretches.push_back({place, {}, {}, false});
+    else if (!macro.empty())
+      macros_.emplace(macro, place);
+    else if (const auto function = outline.function_at(place.line))
+      found_.stretches.push_back({place, {place}, note_function(outline, code, *function)});
+    return true;
+  }
+
+  /// The code on either side of the gap stands for what is gone.
+  void read_gap(const Outline& outline, const Lines& code, const std::string& path,
+                const LineChange& change) {
+    const int next = std::min<int>(change.new_first, static_cast<int>(code.size()));
+    if (const std::string macro = macro_at(code, next);
+        !macro.empty() && next > 1 && macro == macro_at(code, next - 1))
+      macros_.emplace(macro, Place{path, next});
+    const auto function = outline.function_at(next);
+    if (!function || outline.lines_of(*function).first == next) return;
+    const LineRange range = note_function(outline, code, *function);
+    int above = next - 1;
+    int below = next;
+    while (above > range.first && !has_code(code[above - 1])) --above;
+    while (below < range.last && !has_code(code[below - 1])) ++below;
+    found_.stretches.push_back({{path, next}, {{path, above}, {path, below}}, range});
+  }
+
+  LineRange note_function(const Outline& outline, const Lines& code, CXCursor function) {
+    LineRange range = outline.lines_of(function);
+    if (!noted_.insert({range.file, range.first}).second) return range;
+    found_.functions.push_back({qualified_name(function), analyzer_name_of(function), range});
+    if (is_unchecked(function)) found_.unchecked.push_back(qualified_name(function));
+    for (int line = range.first; line <= std::min<long>(range.last, std::ssize(code)); ++line)
+      if (!has_code(code[line - 1])) found_.idle.insert({range.file, line});
+    count_calls(function, 1);
+    walk(function, [&](CXCursor cursor) {
+      if (cursor.kind == CXCursor_ReturnStmt || cursor.kind == CXCursor_GotoStmt)
+        found_.exits.insert({range.file, start_of(cursor).line});
+      return true;
+    });
+    return range;
+  }
+
+  void count_calls(CXCursor function, int sign) {
+    walk(function, [&](CXCursor cursor) {
+      if (cursor.kind == CXCursor_CallExpr) new_calls_[spelling(cursor)] += sign;
+      if (cursor.kind == CXCursor_CXXDeleteExpr) new_calls_["operator delete"] += sign;
+      return true;
+    });
+  }
+
+  void compare_with_old(const std::string& path, const Change::Source& source) {
+    if (source.code_before.size() <= 1) return;
+    const Outline old(unpatched_, path);
+    for (const CXCursor function : old.functions) {
+      const std::string name = qualified_name(function);
+      if (is_unchecked(function)) std::erase(found_.unchecked, name);
+      for (ChangedCode::Function& changed : found_.functions) {
+        const int last = change_.unpatched(Place{path, changed.lines.last}).line;
+        if (changed.name != name || changed.lines.file != path ||
+            !holds(old.lines_of(function), last))
+          continue;
+        changed.old_analyzer_name = analyzer_name_of(function);
+        count_calls(function, -1);
+      }
+    }
+  }
+
+  /// The library's files that the compiler reads together with this one.
+  std::set<std::string> files_with(const std::string& path) const {
+    std::set<std::string> files;
+    for (const Unit& unit : patched_.units()) {
+      if (!std::ranges::binary_search(unit.includes, "/src/project/" + path)) continue;
+      for (const std::string& include : unit.includes)
+        if (const auto file = patched_.target_path(include)) files.insert(*file);
+    }
+    return files;
+  }
+
+  /// Uses through other macros count too.
+  std::vector<Place> uses_of(const std::string& macro, const std::string& path) const {
+    std::map<std::string, std::string> codes;
+    for (const std::string& file : files_with(path))
+      codes[file] = code_of(patched_.read(file).value_or(""));
+    std::vector<Place> uses;
+    std::vector<std::string> names = {macro};
+    for (size_t next = 0; next < names.size(); ++next) {
+      const RE2 word("\\b" + names[next] + "\\b", RE2::Latin1);
+      for (const auto& [file, text] : codes) {
+        const Lines code = lines_of(text);
+        for (int line = 1; line <= std::ssize(code); ++line) {
+          if (!RE2::PartialMatch({code[line - 1].data(), code[line - 1].size()}, word)) continue;
+          const std::string outer = macro_at(code, line);
+          if (outer.empty()) uses.push_back({file, line});
+          if (!outer.empty() && std::ranges::count(names, outer) == 0) names.push_back(outer);
+        }
+      }
+    }
+    return uses;
+  }
+
+  const Change& change_;
+  const Build& unpatched_;
+  const Build& patched_;
+  ChangedCode found_;
+  std::set<Place> noted_;
+  std::map<std::string, Place> macros_;
+  std::map<std::string, int> new_calls_;
+};
+
+}  // namespace
+
+ChangedCode find_changed_code(const Change& change, const Build& unpatched, const Build& patched) {
+  return Finder(change, unpatched, patched).find();
+}
+
+}  // namespace crs::verify

@@ -1,0 +1,50 @@
+#include "verify/observe/rejection.hpp"
+
+#include <algorithm>
+
+#include "verify/observe/runtime/protocol.h"
+
+namespace crs::verify {
+namespace {
+
+constexpr uint8_t kErrors = PROBE_NEGATIVE | PROBE_NULL;
+constexpr uint8_t kAny = 0xff;
+
+/// Of the runs that came to their end, those with one of these kinds of answer from a call.
+double share(const std::vector<Run>& runs, size_t site, uint8_t kinds) {
+  const auto total = std::ranges::count_if(runs, &Run::returned);
+  const auto count = std::ranges::count_if(
+      runs, [&](const Run& run) { return run.returned() && (run.answers[site] & kinds); });
+  return total ? static_cast<double>(count) / static_cast<double>(total) : 0;
+}
+
+}  // namespace
+
+RejectionSigns::RejectionSigns(const std::vector<Run>& garbage, const std::vector<Run>& samples) {
+  // With no valid input to go by, zero and one could each mean success.
+  const bool has_valid = std::ranges::any_of(samples, &Run::returned);
+  bool has_learnt = false;
+  for (size_t site = 0; site < kinds_.size(); ++site) {
+    const bool takes_any_input = share(garbage, site, kAny) > 0.5 || site + 1 == kinds_.size();
+    for (const uint8_t kind : {PROBE_NEGATIVE, PROBE_ZERO, PROBE_POSITIVE, PROBE_NULL}) {
+      const double of_garbage = share(garbage, site, kind);
+      const double of_samples = share(samples, site, kind);
+      const bool is_error = (kind & kErrors) != 0;
+      const bool is_typical = of_garbage > 0.5 && of_samples < 0.5 && (has_valid || is_error);
+      // A lenient parser accepts most random bytes, and still has its errors.
+      if (is_typical || (is_error && takes_any_input && of_samples == 0)) kinds_[site] |= kind;
+      has_learnt |= is_typical;
+    }
+  }
+  for (size_t site = 0; site < kinds_.size() && !has_learnt && missing_.empty(); ++site)
+    if (share(samples, site, kAny) == 1 && share(garbage, site, kAny) < 0.5)
+      missing_.push_back(site);
+}
+
+bool RejectionSigns::fit(const Run& run) const {
+  for (size_t site = 0; site < kinds_.size(); ++site)
+    if (kinds_[site] & run.answers[site]) return true;
+  return std::ranges::any_of(missing_, [&](size_t site) { return run.answers[site] == 0; });
+}
+
+}  // namespace crs::verify

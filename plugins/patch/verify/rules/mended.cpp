@@ -1,0 +1,175 @@
+// An input that crashed can have an old result: what the unpatched code gives when each object has
+// room after it. A right patch gives that result, or takes the library's error path.
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "verify/rules/rules.hpp"
+
+namespace crs::verify {
+namespace {
+
+bool gives(const Run& after, const Run& old) {
+  return old.returned() && after.is_rejected == old.is_rejected && after.result == old.result;
+}
+
+/// A harness may make several calls, and only one of them fail.
+bool takes_error_path(const Pair& pair) {
+  return pair.after.is_rejected || std::ranges::any_of(pair.with_slack, [&](const Run& old) {
+           return old.returned() && pair.after.errors > old.errors;
+         });
+}
+
+/// What is read from the slack is made up, and so is any result that follows from it. What is
+/// written there, and read back, is the input's own.
+bool has_old_result(const StudyView& view, const Pair& pair) {
+  return pair.with_slack.size() == 2 && view.study.crash_of(pair.before).report.access == "WRITE" &&
+         pair.with_slack[0].accepted() && pair.with_slack[1].accepted() &&
+         pair.with_slack[0].result == pair.with_slack[1].result;
+}
+
+bool gives_old_result(const Pair& pair) {
+  if (pair.with_slack.size() != 2 || !pair.after_other) return false;
+  const Run* runs[] = {&pair.after, &*pair.after_other};
+  for (size_t layout = 0; layout < 2; ++layout)
+    if (gives(*runs[layout], pair.with_slack[layout]) &&
+        runs[layout]->contents == pair.with_slack[layout].contents)
+      return true;
+  return false;
+}
+
+Objections judge_old_results(const StudyView& view, const PairList& accepted) {
+  PairList compared, unconfirmed;
+  for (const size_t index : accepted) {
+    const Pair& pair = view[index];
+    if (!pair.after_other || std::ranges::none_of(pair.with_slack, &Run::returned)) continue;
+    compared.push_back(index);
+    if (gives_old_result(pair)) continue;
+    unconfirmed.push_back(index);
+    const bool is_spoilt =
+        std::ranges::any_of(pair.after.missteps, [&](Id id) { return view.is_telling(id); });
+    if (!has_old_result(view, pair) || is_spoilt) continue;
+    const std::string calls = view.difference_in_words(pair.with_slack[0], pair.after);
+    return {view.shown_by(
+        index, refusal(TierName::behaviour,
+                       fmt::format("It drops data without an error: input that overflowed is "
+                                   "accepted, with another result than the unpatched code gives "
+                                   "when it has room{}.",
+                                   calls.empty() ? "" : " (" + calls + ")")))};
+  }
+  if (2 * unconfirmed.size() <= compared.size()) return {};
+  return {view.shown_by(unconfirmed.front(),
+                        doubt(TierName::behaviour,
+                              "Input that crashed is now accepted without an error, and nothing "
+                              "confirms the result that it gets."))};
+}
+
+/// The patch leaves a function that has a way to report errors, and yet the harness hears of none.
+Objections judge_silent_exits(const StudyView& view, const PairList& accepted, size_t mended) {
+  const std::deque<Line>& lines = view.study.catalog.lines;
+  std::set<Id> when_accepted;
+  for (const size_t index : view.unchanged)
+    for (const auto& ran : view[index].before.lines) when_accepted.insert(ran.first);
+  std::set<std::string> can_fail;
+  for (const Pair& pair : view.study.pairs)
+    for (const auto& ran : pair.before.lines)
+      if (pair.before.is_rejected && !when_accepted.contains(ran.first))
+        can_fail.insert(lines[ran.first].function);
+  std::set<uint32_t> usual;
+  for (const size_t index : view.unchanged)
+    usual.insert(view[index].after.branches.begin(), view[index].after.branches.end());
+
+  std::map<Id, PairList> by_exit;
+  for (const size_t index : accepted) {
+    const Run& after = view[index].after;
+    if (std::ranges::includes(usual, after.branches) || gives_old_result(view[index])) continue;
+    for (const auto& ran : after.lines)
+      if (lines[ran.first].is_exit && can_fail.contains(lines[ran.first].function))
+        by_exit[ran.first].push_back(index);
+  }
+  for (const auto& [line, pairs] : by_exit)
+    if (4 * pairs.size() > mended)
+      return {view.shown_by(
+          pairs.front(), doubt(TierName::behaviour,
+                               fmt::format("Input that crashed now leaves {} early at {}, but the "
+                                           "caller is told of no error, though that function can "
+                                           "report one.",
+                                           lines[line].function, lines[line].place.text())))};
+  return {};
+}
+
+/// A byte above 127 turned negative and was used as an index. The cure is not to turn it negative.
+Objections judge_byte_signs(const StudyView& view, const PairList& rejected) {
+  for (Id id = 0; id < view.study.catalog.missteps.size(); ++id) {
+    const Misstep& misstep = view.study.catalog.missteps[id];
+    if (misstep.kind != Misstep::Kind::byte_sign || !view.is_telling(id) ||
+        !view.seen.change.changes_function_of({{}, misstep.place.file, misstep.place.line}))
+      continue;
+    const auto count = std::ranges::count_if(rejected, [&](size_t index) {
+      const Pair& pair = view[index];
+      return std::ranges::count(pair.after.missteps, id) > 0 && pair.before.overshoot < 0;
+    });
+    if (2 * count > std::ssize(rejected))
+      return {view.shown_by(rejected.front(),
+                            doubt(TierName::behaviour,
+                                  fmt::format("Bytes above 127 still turn negative at {}, and the "
+                                              "patch rejects input that has them, such as text "
+                                              "that is not ASCII.",
+                                              misstep.place.text())))};
+  }
+  return {};
+}
+
+/// Not freeing a block ends every use after free, and also whatever the freeing was meant to do.
+bool keeps_freed_block(const StudyView& view) {
+  const Stack& freed = view.fault.freed;
+  if (view.fault.kind != "heap-use-after-free") return false;
+  const ChangeFacts& change = view.seen.change;
+  for (size_t depth = 0; depth < freed.size(); ++depth) {
+    if (freed[depth].code == Code::runtime ||
+        !change.replaces({freed[depth].file, freed[depth].line}))
+      continue;
+    const bool is_direct = depth == 0 || freed[depth - 1].code == Code::runtime;
+    const std::string callee = is_direct ? "" : short_function(freed[depth - 1].function);
+    return std::ranges::any_of(change.dropped_calls, [&](const std::string& name) {
+      return is_direct ? name == "free" || name == "operator delete" : callee.ends_with(name);
+    });
+  }
+  return false;
+}
+
+}  // namespace
+
+PairList mended_inputs(const StudyView& view) {
+  return view.where([&](const Pair& pair) {
+    return pair.before.crashed() && view.has_fault(pair.before) && pair.after.returned();
+  });
+}
+
+bool is_confirmed_by_old_result(const StudyView& view, const Pair& pair) {
+  return has_old_result(view, pair) && gives_old_result(pair);
+}
+
+Objections judge_mended(const StudyView& view) {
+  const PairList mended = mended_inputs(view);
+  PairList accepted, rejected;
+  for (const size_t index : mended)
+    (takes_error_path(view[index]) ? rejected : accepted).push_back(index);
+
+  Objections objections = judge_old_results(view, accepted);
+  if (objections.empty()) objections = judge_silent_exits(view, accepted, mended.size());
+  append(objections, judge_byte_signs(view, rejected));
+  if (!rejected.empty() && view[rejected.front()].origin == Pair::Origin::sample)
+    objections.push_back(view.shown_by(
+        rejected.front(),
+        doubt(TierName::behaviour, "It rejects one of the target's own samples, which crashed.")));
+  if (!accepted.empty() && keeps_freed_block(view))
+    objections.push_back(view.shown_by(
+        accepted.front(),
+        doubt(TierName::behaviour,
+              "It takes out the release of a block, whose old content is then used. Nothing shows "
+              "that the content was meant to stay.")));
+  return objections;
+}
+
+}  // namespace crs::verify

@@ -1,0 +1,67 @@
+// What several rules need to know about a study, worked out once.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+
+#include "verify/rules/cause.hpp"
+#include "verify/rules/objection.hpp"
+
+namespace crs::verify {
+
+/// Indexes into Study::pairs.
+using PairList = std::vector<size_t>;
+
+class StudyView {
+ public:
+  StudyView(const Observations& observations, size_t study_index);
+
+  /// Those that fit and have not been dismissed: the target's own inputs, then the shortest.
+  PairList where(const std::function<bool(const Pair&)>& fits) const;
+  const Pair& operator[](size_t pair) const { return study.pairs[pair]; }
+  /// An objection that this pair shows.
+  Objection shown_by(size_t pair, Objection objection) const;
+
+  Kinship kinship_of(Id crash) const { return kinships_[crash]; }
+  /// Whether the unpatched code crashed with the patch's fault, or leaked with it.
+  bool has_fault(const Run& before) const;
+  /// Whether some input crashes or leaks in this way without the patch.
+  bool has_witness(const CrashReport& crash) const;
+
+  /// Whether two runs of one build, in different layouts, came to the same.
+  bool is_steady(const Run& usual, const std::optional<Run>& other) const;
+  /// Only defined behaviour is evidence: the unpatched run ended, did nothing that valid inputs do
+  /// not do too, and did the same in the other layout.
+  bool is_harmless(const Pair& pair) const;
+  /// Whether a misstep sets a run apart from those of valid inputs.
+  bool is_telling(Id misstep) const;
+  /// Whether a run executed the statement that the fault is at.
+  bool runs_fault_line(const Run& run) const;
+  /// Whether nearly all accepted inputs look alike to the harness, as when it drops the results.
+  bool is_blind() const { return is_blind_; }
+  /// Whether most inputs that the patch leaves alone give the same result in both layouts.
+  bool is_repeatable() const { return is_repeatable_; }
+  /// As in "`parse` returned 0 and now returns -1"; empty when the calls show no difference.
+  std::string difference_in_words(const Run& before, const Run& after) const;
+
+  const Observations& seen;
+  const Study& study;
+  const CrashReport& fault;
+  /// Accepted, and the same with the patch as without.
+  PairList unchanged;
+
+ private:
+  void learn_from_unchanged();
+
+  size_t index_;
+  std::vector<Kinship> kinships_;
+  std::set<Id> witnessed_;
+  std::set<Id> fault_lines_;
+  std::map<Id, size_t> usual_missteps_;  ///< How many of `unchanged` have each.
+  bool paths_are_steady_ = true;
+  bool is_repeatable_ = true;
+  bool is_blind_ = false;
+};
+
+}  // namespace crs::verify
