@@ -30,7 +30,7 @@ std::vector<crs::Type> types() {
   std::vector<crs::Type> all = crs::standard_types(
       {"patch", "checked-diff", "counterexample", "patch-result", "patch-set", "attack-input",
        "patch-review", "examination", "repair-job", "repair-report"});
-  all.push_back(crs::verify::instrumented_type());
+  all.push_back(crs::verify::probe_build_type());
   return all;
 }
 

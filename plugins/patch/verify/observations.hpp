@@ -38,7 +38,7 @@ struct Line {
   bool is_changed = false;
   bool is_idle = false;     ///< It holds only braces, to which the compiler gives code at will.
   bool is_in_both = false;  ///< It has code on both sides of the patch.
-  bool is_exit = false;     ///< The patch wrote a return or a goto here.
+  bool is_exit = false;     ///< A changed function has a return or a goto here.
 };
 
 /// Something that went wrong without a crash.

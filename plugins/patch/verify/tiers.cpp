@@ -191,14 +191,14 @@ void file_doubt(const Objection& objection, const Observations* seen, Verdict& v
 }  // namespace
 
 Verdict verdict_from(const Change* change, const Observations* seen, const Objections& objections,
-                     const std::vector<double>& seconds) {
+                     const StageSeconds& seconds) {
   Verdict verdict;
   for (size_t index = 0; index < kTierCount; ++index) {
     Tier& tier = verdict.tiers.emplace_back(Tier{static_cast<TierName>(index)});
-    if (index < seconds.size()) tier.seconds = seconds[index];
+    if (seconds.contains(tier.name)) tier.seconds = seconds.at(tier.name);
     // Steering attacks the patch too, and may refuse it before the fuzzer has its turn.
-    const bool was_run = index < seconds.size() ||
-                         (tier.name == TierName::reattack && seconds.size() == kTierCount - 1);
+    const bool was_run =
+        seconds.contains(tier.name == TierName::reattack ? TierName::behaviour : tier.name);
     if (was_run && change)
       describe_tier(*change, seen, tier);
     else

@@ -6,9 +6,11 @@
 
 namespace crs::verify {
 
-/// `seconds` has the time of each stage that was reached. `change` is null for a diff that does not
-/// apply, and `seen` for one that was not run.
+/// The time of each stage that was reached.
+using StageSeconds = std::map<TierName, double>;
+
+/// `change` is null for a diff that does not apply, and `seen` for one that was not run.
 Verdict verdict_from(const Change* change, const Observations* seen, const Objections& objections,
-                     const std::vector<double>& seconds);
+                     const StageSeconds& seconds);
 
 }  // namespace crs::verify

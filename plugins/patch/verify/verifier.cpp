@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <crs/toolkit/text.hpp>
+#include <future>
 
 #include "verify/observe/observer.hpp"
 #include "verify/rules/rules.hpp"
@@ -50,9 +51,12 @@ class Climb {
 
   Verdict run() {
     using enum TierName;
-    stage(scope, &Climb::check_diff) && stage(build, &Climb::check_build) &&
-        stage(reproduce, &Climb::check_known_inputs) && stage(regress, &Climb::check_tests) &&
-        stage(behaviour, &Climb::steer) && stage(reattack, &Climb::attack);
+    if (stage(scope, &Climb::check_diff) && stage(build, &Climb::check_build) &&
+        stage(reproduce, &Climb::check_known_inputs)) {
+      const bool goes_on = has_spare_core() || stage(regress, &Climb::check_tests);
+      if (goes_on && stage(behaviour, &Climb::steer)) stage(reattack, &Climb::attack);
+      if (has_spare_core()) stage(regress, &Climb::check_tests);
+    }
     std::ranges::sort(objections_, {},
                       [](const Objection& one) { return std::pair(one.tier, one.reason); });
     Verdict verdict = verdict_from(change_ ? &*change_ : nullptr,
@@ -73,11 +77,12 @@ class Climb {
   bool stage(TierName tier, Objections (Climb::*check)()) {
     const auto start = std::chrono::steady_clock::now();
     append(objections_, (this->*check)());
-    seconds_.push_back(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-    baseline_->task.debug(fmt::format("{} took {:.2f} s", name_of(tier), seconds_.back()));
+    seconds_[tier] =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     return std::ranges::none_of(objections_, &Objection::refuses);
   }
+
+  bool has_spare_core() const { return baseline_->task.cores() > 1; }
 
   Objections check_diff() {
     const Build& build = baseline_->build;
@@ -119,6 +124,8 @@ class Climb {
     const bool changes_any = std::ranges::any_of(seen.known, [](const KnownInput& input) {
       return !input.after.crashed() || !is_alike(input.before, input.after.report);
     });
+    if (changes_any && has_spare_core())
+      tests_ = std::async(std::launch::async, [this] { return observer_->run_tests(); });
     if (changes_any) {
       observer_->instrument(seen.known[*main_].sample.harness);
       aim();
@@ -130,7 +137,7 @@ class Climb {
   }
 
   Objections check_tests() {
-    observer_->run_tests();
+    observer_->seen.tests = tests_.valid() ? tests_.get() : observer_->run_tests();
     Objections objections = judge_tests(observer_->seen.tests);
     try {
       for (const KnownInput& input : observer_->try_own_harnesses()) {
@@ -215,7 +222,8 @@ class Climb {
   std::optional<Observer> observer_;
   std::optional<size_t> main_;
   Objections objections_;
-  std::vector<double> seconds_;
+  std::future<TestRuns> tests_;
+  StageSeconds seconds_;
   std::map<std::pair<size_t, size_t>, Replay> replays_;
   std::map<std::pair<size_t, Id>, int> false_alarms_;
 };
@@ -229,7 +237,7 @@ Verifier::~Verifier() = default;
 
 std::vector<Input> Verifier::inputs() {
   return {all("triage/1"), all("corpus/1").optional(), all("pov/1").optional(),
-          all(kInstrumentedType).optional()};
+          all(kProbeBuildType).optional()};
 }
 
 Verdict Verifier::judge(const Request& request) {
@@ -239,9 +247,9 @@ Verdict Verifier::judge(const Request& request) {
 Verdict look_over(const Request& request, const FileReader& read, const Build* build) {
   std::optional<Change> change;
   Objections objections = check_scope(request, read, build, change);
-  std::vector<double> seconds = {0};
+  StageSeconds seconds = {{TierName::scope, 0}};
   if (objections.empty() && build) {
-    seconds.push_back(0);
+    seconds[TierName::build] = 0;
     try {
       build->rebuild(change->fix);
     } catch (const BuildError& error) {

@@ -6,6 +6,7 @@
 #   CRS_LINK     lines to append to each link command
 #   CRS_UNKEYED  lines that say where files are, and do not change the object
 #   CRS_CACHE    objects by key
+#   CRS_TREE     a digest of the names of the target's files, if they are known
 #   CRS_RECORDS  gets KEY.o, KEY.unit, KEY.includes, ID.link and the list `failed`
 #
 # Objects carry the text crs-unit-KEY and programs crs_link_ID. So a finished program tells what it
@@ -45,7 +46,7 @@ for word in "$@"; do
 done
 set -- "${arguments[@]}"
 
-links=1 output='' has_input='' sources=() flags=() depfile=() link=()
+links=1 output='' has_input='' dependencies='' sources=() flags=() depfile=() link=()
 while (($#)); do
   word=$1
   shift
@@ -55,7 +56,8 @@ while (($#)); do
     -c) links='' ;;
     -o) output=$1 && shift ;;
     -o*) output=${word#-o} ;;
-    -MF | -MT | -MQ) depfile+=("$word" "$1") && shift ;;
+    -MF) depfile+=("$word" "$1") && dependencies=$1 && shift ;;
+    -MT | -MQ) depfile+=("$word" "$1") && shift ;;
     -MD | -MMD | -MP | -M[FTQ]* | -Wp,-M*) depfile+=("$word") ;;
     # These would lose the debug information, or refuse a sanitizer's undefined symbols.
     -s | -Wl,-s | -Wl,--strip-* | -gz* | -gsplit-dwarf | -flto*) ;;
@@ -78,24 +80,60 @@ flags+=("${added[@]}")
 
 digest() { sha256sum | cut -c1-24; }
 
-# compile SOURCE OBJECT
-compile() {
-  local key entry
+# keep FILE NAME puts a file into the cache, whole or not at all.
+keep() {
+  local draft
+  draft=$(mktemp "$CRS_CACHE/XXXXXX") && cp "$1" "$draft" && mv "$draft" "$CRS_CACHE/$2"
+}
+
+# find_key SOURCE OBJECT sets key, and writes the list of includes and any file of dependencies.
+find_key() {
   # The source with its includes pasted in is all that the compiler reads.
   "$clang" "${flags[@]}" "${unkeyed[@]}" "${depfile[@]}" -E -frewrite-includes "$1" -o "$2" || return
   key=$({ printf '%s\0' "$clang" "$PWD" "$1" "${flags[@]}" && cat "$2"; } | digest)
   sed -n 's/^# 1 "\([^<].*\)"[ 1-4]*$/\1/p' "$2" | sort -u |
     xargs -r -d '\n' realpath -m -- >"$CRS_RECORDS/$key.includes"
   rm -f "$2"
+}
+
+# recall_key SOURCE OBJECT does the same without the compiler, which takes long to start, when the
+# command, the names in the tree and the content of every file that it read are as they were once.
+recall_key() {
+  local memo note=$CRS_RECORDS/memo-$$
+  memo=$({ printf '%s\0' "$clang" "$PWD" "$1" "$CRS_TREE" "${flags[@]}" "${depfile[@]}" "${depfile:+$2}" &&
+    cat "$1"; } | digest).memo
+  # A memo is the key, a line of digest for each include, an empty line, and the dependencies.
+  if cp "$CRS_CACHE/$memo" "$note" 2>/dev/null && sed '1d;/^$/Q' "$note" | sha256sum --check --status; then
+    read -r key <"$note"
+    sed '1d;/^$/Q;s/^[0-9a-f]*  //' "$note" >"$CRS_RECORDS/$key.includes"
+    [[ -z $dependencies ]] || sed '1,/^$/d' "$note" >"$dependencies"
+  else
+    find_key "$@" || return
+    { echo "$key" && xargs -r -d '\n' sha256sum -- <"$CRS_RECORDS/$key.includes" && echo &&
+      cat "${dependencies:-/dev/null}"; } >"$note" 2>/dev/null &&
+      ! grep -q '^[\]' "$note" && keep "$note" "$memo"
+  fi
+  rm -f "$note"
+}
+
+# compile SOURCE OBJECT
+compile() {
+  local key entry
+  if [[ ${CRS_TREE:-} && -f $1 && ${#unkeyed[@]} == 0 && ($dependencies || ${#depfile[@]} == 0) ]]; then
+    recall_key "$@" || return
+  else
+    find_key "$@" || return
+  fi
   if ! cp "$CRS_CACHE/$key.o" "$2" 2>/dev/null; then
     "$clang" "${flags[@]}" "${unkeyed[@]}" -Xclang -dwarf-debug-flags -Xclang "crs-unit-$key" \
       -c "$1" -o "$2" || return
     if [[ " ${flags[*]} " == *" -DCRS_WRAPPED_MAIN "* ]]; then
       objcopy --redefine-sym main=crs_program_main "$2" || return
     fi
-    entry=$(mktemp "$CRS_CACHE/XXXXXX") && cp "$2" "$entry" && mv "$entry" "$CRS_CACHE/$key.o"
+    keep "$2" "$key.o"
   fi
-  entry=$(nm -g "$2" 2>/dev/null | sed -nE 's/.* T (main|LLVMFuzzerTestOneInput)$/\1/p' | head -1)
+  entry=$(readelf -sW "$2" 2>/dev/null |
+    sed -nE '/ FUNC +GLOBAL +\w+ +[0-9]+ (main|LLVMFuzzerTestOneInput)$/{s/.* //p;q}')
   cp "$2" "$CRS_RECORDS/$key.o"
   printf '%s\0' "$clang" "$PWD" "$1" "$entry" "${flags[@]}" >"$CRS_RECORDS/$key.unit"
   objects+=("$CRS_RECORDS/$key.o")

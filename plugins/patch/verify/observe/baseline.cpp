@@ -17,17 +17,18 @@ Baseline::Baseline(const Task& running, const Build& built, bool is_target)
       unpatched(running, built, is_target),
       is_target_(is_target) {}
 
-const Build& Baseline::instrumented() {
-  if (instrumented_) return *instrumented_;
-  const std::optional<Artifact> shared = task.optional_input(kInstrumentedType);
-  return instrumented_.emplace(shared && is_target_ ? Build(task, *shared) : instrument(build));
-}
-
 const ProbeBuild& Baseline::probe(const std::string& harness, Watching watching) {
   const std::pair key(harness, watching);
-  if (!probes_.contains(key))
-    probes_.emplace(key, link_probe(instrumented(), build, harness, watching));
-  return probes_.at(key);
+  if (probes_.contains(key)) return probes_.at(key);
+  const std::optional<Artifact> artifact = task.optional_input(kProbeBuildType);
+  if (artifact && is_target_ && watching == Watching::outputs) {
+    if (ProbeBuild shared = open_probe_build(task, *artifact);
+        shared.call_names.contains(harness)) {
+      shared.build = shared.build.rebuild({.harnesses = {harness}});
+      return probes_.emplace(key, std::move(shared)).first->second;
+    }
+  }
+  return probes_.emplace(key, make_probe_build(build, build, {harness}, watching)).first->second;
 }
 
 const TestRun& Baseline::tests() {

@@ -9,8 +9,8 @@
 
 namespace crs::verify {
 
-/// The build that `instrument` makes, shared by the tasks of a run. It is private to this plugin.
-inline constexpr const char* kInstrumentedType = "patch-instrumented-build/1";
+/// A probe build that watches outputs, shared by the tasks of a run. It is private to this plugin.
+inline constexpr const char* kProbeBuildType = "patch-probe-build/1";
 
 class Baseline {
  public:
@@ -18,7 +18,6 @@ class Baseline {
   Baseline(const Task& running, const Build& built, bool is_target);
 
   /// Throws Error when the code does not build that way.
-  const Build& instrumented();
   const ProbeBuild& probe(const std::string& harness, Watching watching);
   const TestRun& tests();
   Inputs samples(const std::string& harness) const;
@@ -32,7 +31,6 @@ class Baseline {
 
  private:
   bool is_target_;
-  std::optional<Build> instrumented_;
   std::map<std::pair<std::string, Watching>, ProbeBuild> probes_;
   std::optional<TestRun> tests_;
 };

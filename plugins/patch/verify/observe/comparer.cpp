@@ -115,7 +115,11 @@ void Comparer::aim(const ChangedCode& code, const std::vector<CrashReport>& own,
   std::ranges::sort(steps);
   steps_ = kFewestSteps + (steps.empty() ? 0 : kStepsOverSamples * steps[steps.size() * 3 / 4]);
   const Inputs garbage = Mutator(1).garbage(kGarbage);
-  rejections_ = RejectionSigns(run(before_, {garbage.begin(), garbage.end()}, mode), valid);
+  std::vector<Run> invalid = run(before_, {garbage.begin(), garbage.end()}, mode);
+  // When random bytes set off the fault itself, only the patched code can answer them.
+  if (std::ranges::count_if(invalid, &Run::returned) < std::ssize(garbage) / 4)
+    invalid = run(after_, {garbage.begin(), garbage.end()}, mode);
+  rejections_ = RejectionSigns(invalid, valid);
 }
 
 void Comparer::mark_spots(const ChangedCode& code) {
@@ -126,7 +130,7 @@ void Comparer::mark_spots(const ChangedCode& code) {
     Line& line = study.catalog.lines[id];
     line.is_in_both = old_ids.contains(id);
     line.is_idle = code.idle.contains(place);
-    line.is_exit = line.is_changed && code.exits.contains(place);
+    line.is_exit = code.exits.contains(place);
   }
   for (const ChangedCode::Stretch& stretch : code.stretches) {
     Spot spot{stretch.place, stretch.is_compiled ? Spot::State::built : Spot::State::not_compiled};

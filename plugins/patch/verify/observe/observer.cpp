@@ -83,15 +83,13 @@ Comparer* Observer::open_study(const std::string& harness) {
   for (const Watching watching : {Watching::outputs, Watching::calls, Watching::nothing}) {
     try {
       const ProbeBuild& before = baseline_.probe(harness, watching);
-      if (!instrumented_ && baseline_.build.needs_own_build(change_.fix))
-        instrumented_ = verify::instrument(patched_.build);
-      const ProbeBuild after = instrumented_
-                                   ? link_probe(*instrumented_, baseline_.build, harness, watching)
-                                   : link_probe(baseline_.instrumented(), baseline_.build, harness,
-                                                watching, change_.fix);
+      const Build after =
+          baseline_.build.needs_own_build(change_.fix)
+              ? make_probe_build(patched_.build, baseline_.build, {harness}, watching).build
+              : before.build.rebuild(change_.fix);
       Study& study = seen.studies.emplace_back(
-          Study{harness, before.call_names, watching != Watching::nothing});
-      return &comparers_.emplace_back(study, change_, before.build, after.build);
+          Study{harness, before.call_names.at(harness), watching != Watching::nothing});
+      return &comparers_.emplace_back(study, change_, before.build, after);
     } catch (const BuildError& error) {
       problem = error.what();
       baseline_.task.debug(error.log);
@@ -140,10 +138,10 @@ void Observer::aim_at(size_t known_input) {
     seen.own.push_back(as_built_[known_input]);
 }
 
-void Observer::run_tests() {
-  TestRuns& tests = seen.tests;
+TestRuns Observer::run_tests() const {
+  TestRuns tests;
   tests.command = patched_.build.test_command();
-  if (tests.command.empty()) return;
+  if (tests.command.empty()) return tests;
   // New tests may need the diff's other edits to the tests, and then wait for those.
   const bool edits_tests = !is_empty(change_.own_tests) || !is_empty(change_.own_harnesses);
   const Variant everything =
@@ -157,6 +155,7 @@ void Observer::run_tests() {
     tests.with_own_tests = patched_.build.run_tests(everything);
   if (!tests.after->passed || (tests.with_own_tests && !tests.with_own_tests->passed))
     tests.before = baseline_.tests();
+  return tests;
 }
 
 std::vector<KnownInput> Observer::try_own_harnesses() {

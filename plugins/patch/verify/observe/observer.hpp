@@ -21,7 +21,8 @@ class Observer {
   void instrument(const std::string& harness);
   /// From here on the patch is taken to be for the crash of this known input.
   void aim_at(size_t known_input);
-  void run_tests();
+  /// Touches nothing that the other stages do, and so may run beside them.
+  TestRuns run_tests() const;
   /// Builds the diff's own version of the harnesses, and replays the bug's inputs on them. Gives
   /// what crashed. Throws BuildError.
   std::vector<KnownInput> try_own_harnesses();
@@ -49,7 +50,6 @@ class Observer {
   Replayers patched_;
   ChangedCode code_;
   std::string harness_;
-  std::optional<Build> instrumented_;  ///< For a patch that needs the project's own build.
   std::vector<CrashReport> as_built_;  ///< For each known input, its crash before it was placed.
   std::deque<Comparer> comparers_;     ///< For each study.
   std::optional<Explorer> explorer_;

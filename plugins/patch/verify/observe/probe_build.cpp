@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <crs/toolkit/json.hpp>
+#include <crs/toolkit/recipe.hpp>
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/toolchain.hpp>
 
@@ -12,6 +14,7 @@ namespace crs::verify {
 namespace {
 
 constexpr const char* kRuntime = "probe.c";
+constexpr const char* kCallNames = "call-names.json";
 
 /// An optimiser may drop a bad access, or send two faults to one instruction.
 std::vector<std::string> probe_flags() {
@@ -31,8 +34,6 @@ std::vector<std::string> probe_flags() {
           "-fsanitize-recover=" + checks,
           "-fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp,stack-depth,no-prune"};
 }
-
-const std::vector<std::string> kSanitizerLinkFlags = {"-fno-sanitize=all", "-fsanitize=address"};
 
 /// The linker must be told of each function that the runtime stands in for.
 std::vector<std::string> wrap_flags() {
@@ -54,12 +55,32 @@ std::vector<std::string> wrap_flags() {
   return flags;
 }
 
-}  // namespace
+/// What gives a harness its main, and has it report what the library gives it.
+Variant with_runtime(const Build& unpatched, const std::vector<std::string>& harnesses,
+                     Watching watching, ProbeBuild& probe) {
+  Variant variant{.link_flags = wrap_flags(), .own_main = true};
+  for (const auto& [name, text] : probe_files())
+    if (name == kRuntime || name.ends_with(".h"))
+      variant.sources["probe/" + std::string(name)] = text;
+  for (const std::string& name : harnesses) {
+    const Harness& harness = unpatched.harness(name);
+    probe.call_names[name];
+    // A wrapped program has no calls of its own to watch: what it prints is its result.
+    if (watching == Watching::nothing || harness.arguments) continue;
+    WatchedSource watched = watch_harness(unpatched, harness, watching == Watching::outputs);
+    probe.call_names[name] = std::move(watched.call_names);
+    variant.changes.merge(watched.changes);
+    variant.flags = {"-fsanitize-coverage=trace-loads"};
+    variant.flags_for.push_back(harness.source);
+  }
+  return variant;
+}
 
-Build instrument(const Build& build) {
-  // libFuzzer's own library is linked until the probe takes its place.
-  Variant variant{.flags = probe_flags(), .link_flags = kSanitizerLinkFlags};
-  variant.link_flags.emplace_back("-fsanitize=fuzzer");
+Build instrumented(const Build& build, const std::vector<std::string>& harnesses) {
+  // libFuzzer's own main is linked until the probe takes its place.
+  const Variant variant{.flags = probe_flags(),
+                        .link_flags = {"-fno-sanitize=all", "-fsanitize=address,fuzzer"},
+                        .harnesses = harnesses};
   Variant with_spans = variant;
   with_spans.sources["spans.h"] = probe_files().at("spans.h");
   with_spans.flags.insert(with_spans.flags.end(), {"-include", "/crs/runtime/spans.h"});
@@ -72,26 +93,23 @@ Build instrument(const Build& build) {
   }
 }
 
-ProbeBuild link_probe(const Build& instrumented, const Build& unpatched, const std::string& harness,
-                      Watching watching, Variant changes) {
-  Variant variant = std::move(changes);
-  variant.harnesses = {harness};
-  variant.own_main = true;
-  variant.link_flags = wrap_flags();
-  for (const auto& [name, text] : probe_files())
-    if (name == kRuntime || name.ends_with(".h"))
-      variant.sources["probe/" + std::string(name)] = text;
+}  // namespace
 
-  WatchedSource watched;
-  // A wrapped program has no calls of its own to watch: what it prints is its result.
-  if (const Harness& source = unpatched.harness(harness);
-      watching != Watching::nothing && !source.arguments) {
-    watched = watch_harness(unpatched, source, watching == Watching::outputs);
-    variant.changes.merge(watched.changes);
-    variant.flags = {"-fsanitize-coverage=trace-loads"};
-    variant.flags_for = {source.source};
-  }
-  return {instrumented.rebuild(variant), watched.call_names};
+ProbeBuild make_probe_build(const Build& build, const Build& unpatched,
+                            const std::vector<std::string>& harnesses, Watching watching) {
+  ProbeBuild probe{instrumented(build, harnesses), {}};
+  probe.build = probe.build.rebuild(with_runtime(unpatched, harnesses, watching, probe));
+  return probe;
+}
+
+void save_probe_build(const ProbeBuild& probe, const fs::path& folder) {
+  save_build(probe.build, folder);
+  write_file(folder / kCallNames, pretty_json(json::value_from(probe.call_names)));
+}
+
+ProbeBuild open_probe_build(const Task& task, const Artifact& artifact) {
+  return {Build(task, artifact), json::value_to<decltype(ProbeBuild::call_names)>(
+                                     parse_json(read_file(artifact.path() / kCallNames)))};
 }
 
 Build with_other_layout(const Build& probe) {

@@ -9,6 +9,9 @@
 namespace crs::verify {
 namespace {
 
+/// Fewer inputs than this say nothing about what all of their sort have in common.
+constexpr size_t kQuorum = 8;
+
 bool gives(const Run& after, const Run& old) {
   return old.returned() && after.is_rejected == old.is_rejected && after.result == old.result;
 }
@@ -21,11 +24,20 @@ bool takes_error_path(const Pair& pair) {
 }
 
 /// What is read from the slack is made up, and so is any result that follows from it. What is
-/// written there, and read back, is the input's own.
+/// written there, and read back, is the input's own. So is a string in one of the library's own
+/// buffers that lacks only its terminator: zeros end it, and other bytes never do.
 bool has_old_result(const StudyView& view, const Pair& pair) {
-  return pair.with_slack.size() == 2 && view.study.crash_of(pair.before).report.access == "WRITE" &&
-         pair.with_slack[0].accepted() && pair.with_slack[1].accepted() &&
-         pair.with_slack[0].result == pair.with_slack[1].result;
+  if (pair.with_slack.size() != 2) return false;
+  const Run& with_pattern = pair.with_slack[0];
+  const Run& with_zeros = pair.with_slack[1];
+  const CrashReport& crash = view.study.crash_of(pair.before).report;
+  if (!with_zeros.accepted()) return false;
+  if (crash.access == "WRITE")
+    return with_pattern.accepted() && with_pattern.result == with_zeros.result;
+  const bool is_own_buffer = crash.object->region == "stack" ||
+                             (!crash.allocated.empty() && crash.allocated[0].code == Code::library);
+  return is_own_buffer && pair.before.overshoot == 0 && with_pattern.crashed() &&
+         same_object(crash, view.study.crash_of(with_pattern).report);
 }
 
 bool gives_old_result(const Pair& pair) {
@@ -49,7 +61,7 @@ Objections judge_old_results(const StudyView& view, const PairList& accepted) {
     const bool is_spoilt =
         std::ranges::any_of(pair.after.missteps, [&](Id id) { return view.is_telling(id); });
     if (!has_old_result(view, pair) || is_spoilt) continue;
-    const std::string calls = view.difference_in_words(pair.with_slack[0], pair.after);
+    const std::string calls = view.difference_in_words(pair.with_slack[1], pair.after);
     return {view.shown_by(
         index, refusal(TierName::behaviour,
                        fmt::format("It drops data without an error: input that overflowed is "
@@ -64,38 +76,73 @@ Objections judge_old_results(const StudyView& view, const PairList& accepted) {
                               "confirms the result that it gets."))};
 }
 
+/// How often each line ran without the patch, for inputs that were accepted and that were not.
+struct LineUse {
+  explicit LineUse(const StudyView& view) {
+    for (const Pair& pair : view.study.pairs)
+      if (pair.before.returned())
+        for (const auto& ran : pair.before.lines)
+          ++(pair.before.is_rejected ? rejected : accepted)[ran.first];
+    for (const auto& [line, count] : rejected)
+      if (is_error_path(line)) can_fail.insert(view.study.catalog.lines[line].function);
+  }
+
+  bool is_error_path(Id line) const {
+    return !accepted.contains(line) && rejected.contains(line) && rejected.at(line) >= kQuorum;
+  }
+
+  std::map<Id, size_t> accepted, rejected;
+  std::set<std::string> can_fail;  ///< Functions.
+};
+
 /// The patch leaves a function that has a way to report errors, and yet the harness hears of none.
 Objections judge_silent_exits(const StudyView& view, const PairList& accepted, size_t mended) {
   const std::deque<Line>& lines = view.study.catalog.lines;
-  std::set<Id> when_accepted;
-  for (const size_t index : view.unchanged)
-    for (const auto& ran : view[index].before.lines) when_accepted.insert(ran.first);
-  std::set<std::string> can_fail;
-  for (const Pair& pair : view.study.pairs)
-    for (const auto& ran : pair.before.lines)
-      if (pair.before.is_rejected && !when_accepted.contains(ran.first))
-        can_fail.insert(lines[ran.first].function);
+  const LineUse use(view);
   std::set<uint32_t> usual;
   for (const size_t index : view.unchanged)
     usual.insert(view[index].after.branches.begin(), view[index].after.branches.end());
-
   std::map<Id, PairList> by_exit;
   for (const size_t index : accepted) {
     const Run& after = view[index].after;
     if (std::ranges::includes(usual, after.branches) || gives_old_result(view[index])) continue;
-    for (const auto& ran : after.lines)
-      if (lines[ran.first].is_exit && can_fail.contains(lines[ran.first].function))
-        by_exit[ran.first].push_back(index);
+    for (const auto& [id, count] : after.lines)
+      if (lines[id].is_exit && (lines[id].is_changed ? use.can_fail.contains(lines[id].function)
+                                                     : use.is_error_path(id)))
+        by_exit[id].push_back(index);
   }
-  for (const auto& [line, pairs] : by_exit)
-    if (4 * pairs.size() > mended)
+  for (const auto& [id, pairs] : by_exit) {
+    const Line& line = lines[id];
+    if (!line.is_changed && 2 * pairs.size() > mended)
       return {view.shown_by(
-          pairs.front(), doubt(TierName::behaviour,
-                               fmt::format("Input that crashed now leaves {} early at {}, but the "
-                                           "caller is told of no error, though that function can "
-                                           "report one.",
-                                           lines[line].function, lines[line].place.text())))};
+          pairs.front(),
+          refusal(TierName::behaviour,
+                  fmt::format("It hides an error: input that crashed now leaves by {}, as only "
+                              "rejected input did, and yet is reported as accepted.",
+                              line.place.text())))};
+    if (line.is_changed && 4 * pairs.size() > mended)
+      return {view.shown_by(
+          pairs.front(),
+          doubt(TierName::behaviour,
+                fmt::format("Input that crashed now leaves {} early at {}, but the caller is told "
+                            "of no error, though that function can report one.",
+                            line.function, line.place.text())))};
+  }
   return {};
+}
+
+/// Input that only leaked ran to its end, and so its error code is known.
+Objections judge_error_codes(const StudyView& view) {
+  const PairList changed = view.where([&](const Pair& pair) {
+    return pair.before.is_rejected && view.has_fault(pair.before) && pair.after.is_rejected &&
+           !view.difference_in_words(pair.before, pair.after).empty();
+  });
+  if (changed.empty()) return {};
+  const Pair& pair = view[changed.front()];
+  return {view.shown_by(
+      changed.front(),
+      doubt(TierName::behaviour, fmt::format("Input that leaked now gets another error: {}.",
+                                             view.difference_in_words(pair.before, pair.after))))};
 }
 
 /// A byte above 127 turned negative and was used as an index. The cure is not to turn it negative.
@@ -158,6 +205,7 @@ Objections judge_mended(const StudyView& view) {
 
   Objections objections = judge_old_results(view, accepted);
   if (objections.empty()) objections = judge_silent_exits(view, accepted, mended.size());
+  append(objections, judge_error_codes(view));
   append(objections, judge_byte_signs(view, rejected));
   if (!rejected.empty() && view[rejected.front()].origin == Pair::Origin::sample)
     objections.push_back(view.shown_by(

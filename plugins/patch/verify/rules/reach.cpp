@@ -59,7 +59,8 @@ Objections judge_comparison(const StudyView& view) {
     return lacks("The harness could not be rebuilt to record what the library returns to it.");
   if (view.unchanged.empty())
     return lacks("No input was found that the library accepts, so no result could be compared.");
-  if (!view.is_repeatable())
+  // An old library may read uninitialised memory for many malformed inputs, but not for all.
+  if (view.steady_share() < 0.1)
     return lacks(
         "Results differ from run to run without the patch, so they could not be compared.");
   const PairList near = view.where([](const Pair& pair) {

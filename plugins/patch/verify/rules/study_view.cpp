@@ -39,7 +39,7 @@ void StudyView::learn_from_unchanged() {
   unchanged = where([](const Pair& pair) {
     return pair.before.accepted() && !pair.before.differs_from(pair.after);
   });
-  size_t controls = 0, same_path = 0, same_result = 0;
+  size_t controls = 0, same_path = 0;
   std::set<std::pair<uint64_t, uint64_t>> results;
   for (const size_t index : unchanged) {
     const Pair& pair = study.pairs[index];
@@ -47,12 +47,13 @@ void StudyView::learn_from_unchanged() {
     results.emplace(pair.before.result, pair.before.contents);
     if (!pair.before_other) continue;
     ++controls;
-    same_path += pair.before.path == pair.before_other->path;
-    same_result += pair.before.result == pair.before_other->result;
+    same_path += pair.before.path == pair.before_other->path &&
+                 pair.before.result == pair.before_other->result;
+    steady_controls_ += pair.before.result == pair.before_other->result;
   }
   // A table that is keyed by address takes another path in each layout, and is none the worse.
-  paths_are_steady_ = 4 * same_path >= 3 * controls;
-  is_repeatable_ = 2 * same_result >= controls;
+  paths_are_steady_ = 4 * same_path >= 3 * steady_controls_;
+  controls_ = controls;
   is_blind_ = results.size() <= 2;
 }
 

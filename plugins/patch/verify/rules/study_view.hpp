@@ -40,8 +40,10 @@ class StudyView {
   bool runs_fault_line(const Run& run) const;
   /// Whether nearly all accepted inputs look alike to the harness, as when it drops the results.
   bool is_blind() const { return is_blind_; }
-  /// Whether most inputs that the patch leaves alone give the same result in both layouts.
-  bool is_repeatable() const { return is_repeatable_; }
+  /// The share of the inputs that the patch leaves alone which give one result in both layouts.
+  double steady_share() const {
+    return controls_ ? static_cast<double>(steady_controls_) / static_cast<double>(controls_) : 1;
+  }
   /// As in "`parse` returned 0 and now returns -1"; empty when the calls show no difference.
   std::string difference_in_words(const Run& before, const Run& after) const;
 
@@ -60,7 +62,8 @@ class StudyView {
   std::set<Id> fault_lines_;
   std::map<Id, size_t> usual_missteps_;  ///< How many of `unchanged` have each.
   bool paths_are_steady_ = true;
-  bool is_repeatable_ = true;
+  size_t controls_ = 0;
+  size_t steady_controls_ = 0;
   bool is_blind_ = false;
 };
 

@@ -75,7 +75,6 @@ Objections judge_missteps(const StudyView& view) {
 
 /// The patched code's two layouts differ only in what it should not be reading.
 Objections judge_uninitialised(const StudyView& view) {
-  if (!view.is_repeatable()) return {};
   const auto is_unsteady = [&](const Pair& pair) {
     return pair.after.returned() && pair.after_other && pair.after_other->returned() &&
            !view.is_steady(pair.after, pair.after_other);
@@ -83,7 +82,7 @@ Objections judge_uninitialised(const StudyView& view) {
   const std::string reason = " depends on what uninitialised memory holds, or on where blocks lie.";
   const PairList spoilt =
       view.where([&](const Pair& pair) { return is_unsteady(pair) && view.is_harmless(pair); });
-  if (!spoilt.empty())
+  if (!spoilt.empty() && view.steady_share() > 0.5)
     return {view.shown_by(
         spoilt.front(), refusal(TierName::behaviour,
                                 "With the patch, the run of an input that did no harm" + reason))};
@@ -96,7 +95,7 @@ Objections judge_uninitialised(const StudyView& view) {
   const auto is_accepted = [&](size_t index) { return view[index].after.accepted(); };
   const auto accepted = std::ranges::count_if(mended, is_accepted);
   const std::string sentence = "What the patch does with input that crashed" + reason;
-  if (unsteady.empty()) return {};
+  if (unsteady.empty() || view.steady_share() < 0.75) return {};
   if (2 * unsteady.size() > mended.size() ||
       (accepted >= 8 && 2 * std::ranges::count_if(unsteady, is_accepted) > accepted))
     return {view.shown_by(unsteady.front(), refusal(TierName::behaviour, sentence))};

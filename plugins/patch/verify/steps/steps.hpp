@@ -6,7 +6,7 @@ namespace crs::verify {
 
 /// Compiles the target for probing, once for all patches.
 Step instrument_step();
-Type instrumented_type();
+Type probe_build_type();
 /// Each patch/1, whoever made it, to a patch-result/1.
 Step verify_step();
 /// The verified patches to a patch-set/1.

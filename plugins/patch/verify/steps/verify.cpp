@@ -81,6 +81,7 @@ Step verify_step() {
       .description = "Judges each diff: scope, build, reproduce, regress, behaviour, re-attack.",
       .consumes = Verifier::inputs(),
       .produces = {"patch-result/1", "checked-diff/1", "counterexample/1"},
+      .max_cores = 2,
       .prepare = declare_toolchain,
       .run = verify};
   step.consumes.insert(step.consumes.end(),

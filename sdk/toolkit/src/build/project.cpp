@@ -27,8 +27,9 @@ class Workshop {
     stage(folder_ / "src");
     // With one age for all, make does not set out to regenerate a release's configure script.
     const auto moment = fs::file_time_type::clock::now() - std::chrono::hours(1);
-    for (const std::string& file : files_below(folder_ / "src"))
-      fs::last_write_time(folder_ / "src" / file, moment);
+    const Words files = files_below(folder_ / "src");
+    for (const std::string& file : files) fs::last_write_time(folder_ / "src" / file, moment);
+    names_digest_ = sha256(join(files, "\n"));
     for (const char* name : {"work", "out", "crs/records"}) fs::create_directories(folder_ / name);
     fs::create_directories(task.cache() / "objects");
     write_tools();
@@ -89,6 +90,7 @@ class Workshop {
         {"ASAN_OPTIONS", "detect_leaks=0:detect_odr_violation=0"},
         {"LSAN_OPTIONS", "detect_leaks=0"},
         {"CRS_RECORDS", prefix() + "/crs/records"},
+        {"CRS_TREE", names_digest_},
         {"CRS_FLAGS", join(flags, "\n")},
         {"CRS_LINK", join(link_flags, "\n")},
         {"CRS_UNKEYED", prefix().empty() ? "" : "-ffile-prefix-map=" + prefix() + "="}};
@@ -99,6 +101,7 @@ class Workshop {
   const Task& task_;
   const Recipe& recipe_;
   TemporaryFolder folder_;
+  std::string names_digest_;
 };
 
 /// A build that only stumbles over documentation, tests or tools has still made the library.
