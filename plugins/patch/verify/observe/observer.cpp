@@ -10,9 +10,9 @@ namespace {
 
 // Budgets, which the option `effort` multiplies. A stage ends at whichever limit comes first.
 constexpr size_t kSteeredExecutions = 12000;
-constexpr double kSteeringSeconds = 2.5;
+constexpr double kSteeringSeconds = 2;
 constexpr size_t kFuzzedExecutions = 50000;
-constexpr double kFuzzingSeconds = 2;
+constexpr double kFuzzingSeconds = 1.5;
 constexpr double kGivenInputsSeconds = 10;
 constexpr double kExaminingSeconds = 6;
 

@@ -36,8 +36,7 @@ bool has_old_result(const StudyView& view, const Pair& pair) {
     return with_pattern.accepted() && with_pattern.result == with_zeros.result;
   const bool is_own_buffer = crash.object->region == "stack" ||
                              (!crash.allocated.empty() && crash.allocated[0].code == Code::library);
-  return is_own_buffer && pair.before.overshoot == 0 && with_pattern.crashed() &&
-         same_object(crash, view.study.crash_of(with_pattern).report);
+  return is_own_buffer && pair.before.overshoot == 0 && with_pattern.crashed();
 }
 
 bool gives_old_result(const Pair& pair) {
