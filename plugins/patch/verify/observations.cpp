@@ -19,6 +19,12 @@ bool Run::differs_from(const Run& other) const {
          (result != other.result || contents != other.contents || members != other.members);
 }
 
+bool Run::lacks_data_of(const Run& other) const {
+  for (size_t word = 0; word < data.size(); ++word)
+    if (other.data[word] & ~data[word]) return true;
+  return false;
+}
+
 int Run::count_of(Id line) const {
   const auto found = std::ranges::lower_bound(lines, line, {}, &std::pair<Id, uint8_t>::first);
   return found != lines.end() && found->first == line ? found->second : 0;

@@ -32,13 +32,17 @@ struct Place {
 // ---- One run of a probe build
 
 struct Line {
+  /// A return or a goto in a changed function. `new_value` is a return that the patch adds, of a
+  /// value.
+  enum class Exit { none, plain, new_value };
+
   Place place;  ///< A line that the patch wrote has its number in the patched file.
   std::string function;
   int old_line = 0;  ///< Where it is, or would be, in the unpatched file.
   bool is_changed = false;
   bool is_idle = false;     ///< It holds only braces, to which the compiler gives code at will.
   bool is_in_both = false;  ///< It has code on both sides of the patch.
-  bool is_exit = false;     ///< A changed function has a return or a goto here.
+  Exit exit = Exit::none;
 };
 
 /// Something that went wrong without a crash.
@@ -111,6 +115,11 @@ struct Run {
   uint64_t members = 0;   ///< Of the numbers in its structs, which may be the library's own state.
   uint64_t path = 0;      ///< Of the blocks taken.
 
+  /// A bit for each of the harness's first blocks that ran.
+  std::array<uint64_t, 4> harness_blocks = {};
+  /// A bit for the digest of each string or array on the heap, as it was when it was freed.
+  std::array<uint64_t, 16> data = {};
+
   uint64_t steps = 0;
   uint64_t stack_bytes = 0;
   uint64_t largest_block = 0;
@@ -125,12 +134,15 @@ struct Run {
   Id crash = 0;
   uint64_t object_size = 0;
   int64_t overshoot = 0;  ///< From the end of the object to the bad byte.
+  int64_t excess = 0;     ///< And to the end of the access, for one that spans the object.
 
   bool returned() const { return end == End::returned; }
   bool crashed() const { return end == End::crashed; }
   bool accepted() const { return returned() && !is_rejected; }
   /// Whether the harness could tell the two runs apart. One error is as good as another.
   bool differs_from(const Run& other) const;
+  /// Whether it never held some string or array that the other did.
+  bool lacks_data_of(const Run& other) const;
   /// Zero when the line did not run.
   int count_of(Id line) const;
   const Comparison* comparison_at(int32_t site) const;

@@ -46,19 +46,43 @@ bool is_unchecked(CXCursor function) {
   return contains(declaration, "no_sanitize") || contains(declaration, "disable_sanitizer");
 }
 
-/// One version of one file.
+/// The sources through which the compiler reads a file: itself, or for a header, a few that
+/// include it. Those of the library come first.
+std::vector<std::string> readers_of(const Build& build, const std::string& path) {
+  constexpr size_t kMost = 3;
+  const std::string full = "/src/project/" + path;
+  std::vector<std::string> readers;
+  for (const bool is_library : {true, false}) {
+    for (const Unit& unit : build.units()) {
+      if (unit.source == full) return {full};
+      if (readers.size() < kMost &&
+          (build.role_of(unit.source) == FileRole::library) == is_library &&
+          std::ranges::binary_search(unit.includes, full))
+        readers.push_back(unit.source);
+    }
+  }
+  return readers.empty() ? std::vector{full} : readers;
+}
+
+/// One version of one file, as one source sees it.
 class Outline {
  public:
-  Outline(const Build& build, const std::string& path)
+  Outline(const Build& build, const std::string& path, const std::string& reader)
       : path_(path),
-        ast_(
-            SourceParser(build).parse(build, path, CXTranslationUnit_DetailedPreprocessingRecord)) {
+        ast_(SourceParser(build).parse(build, reader,
+                                       CXTranslationUnit_DetailedPreprocessingRecord)) {
+    const CXFile file = clang_getFile(ast_.unit(), (build.source_folder() / path).c_str());
     walk(ast_.root(), [&](CXCursor cursor) {
-      if (!clang_File_isEqual(start_of(cursor).file, ast_.file())) return false;
+      if (!file || !clang_File_isEqual(start_of(cursor).file, file)) return false;
       if (is_function(cursor) && clang_isCursorDefinition(cursor)) functions.push_back(cursor);
+      const bool is_scope = cursor.kind == CXCursor_Namespace ||
+                            cursor.kind == CXCursor_LinkageSpec ||
+                            cursor.kind == CXCursor_UnexposedDecl;
+      if (!is_scope && cursor.kind != CXCursor_MacroExpansion)
+        declarations_.push_back(lines_of(cursor));
       return !is_function(cursor);
     });
-    CXSourceRangeList* ranges = clang_getSkippedRanges(ast_.unit(), ast_.file());
+    CXSourceRangeList* ranges = clang_getSkippedRanges(ast_.unit(), file);
     for (unsigned index = 0; index < ranges->count; ++index)
       skipped_.push_back({path, position_of(clang_getRangeStart(ranges->ranges[index])).line,
                           position_of(clang_getRangeEnd(ranges->ranges[index])).line});
@@ -75,8 +99,13 @@ class Outline {
     return std::nullopt;
   }
 
+  /// A header that is included twice is also skipped once, so what was declared counts as read.
   bool is_skipped(int line) const {
-    return std::ranges::any_of(skipped_, [&](const LineRange& one) { return holds(one, line); });
+    const auto holder =
+        std::ranges::find_if(declarations_, [&](const LineRange& one) { return holds(one, line); });
+    return std::ranges::any_of(skipped_, [&](const LineRange& one) {
+      return holds(one, line) && (holder == declarations_.end() || one.first > holder->first);
+    });
   }
 
   std::vector<CXCursor> functions;
@@ -84,6 +113,7 @@ class Outline {
  private:
   std::string path_;
   Ast ast_;
+  std::vector<LineRange> declarations_;
   std::vector<LineRange> skipped_;
 };
 
@@ -113,7 +143,7 @@ class Finder {
 
  private:
   void read_file(const std::string& path, const Change::Source& source) {
-    const Outline outline(patched_, path);
+    const auto [reader, outline] = best_outline(path, source);
     const Lines code = lines_of(source.code_after);
     bool removes_lines = false;
     for (const LineChange& change : source.code_changes) {
@@ -123,7 +153,23 @@ class Finder {
       if (!has_new_code && removes_code(source, change)) read_gap(outline, code, path, change);
       removes_lines |= change.old_count > 0;
     }
-    if (removes_lines || !found_.unchecked.empty()) compare_with_old(path, source);
+    if (removes_lines || !found_.unchecked.empty()) compare_with_old(path, source, reader);
+  }
+
+  /// One source may see only a header's declarations, and another its code.
+  std::pair<std::string, Outline> best_outline(const std::string& path,
+                                               const Change::Source& source) const {
+    std::optional<std::pair<std::string, Outline>> first;
+    for (const std::string& reader : readers_of(patched_, path)) {
+      Outline outline(patched_, path, reader);
+      if (std::ranges::none_of(source.code_changes, [&](const LineChange& change) {
+            return outline.is_skipped(change.new_first);
+          }))
+        return {reader, std::move(outline)};
+      if (!first || outline.functions.size() > first->second.functions.size())
+        first.emplace(reader, std::move(outline));
+    }
+    return std::move(*first);
   }
 
   static bool removes_code(const Change::Source& source, const LineChange& change) {
@@ -171,10 +217,31 @@ class Finder {
     count_calls(function, 1);
     walk(function, [&](CXCursor cursor) {
       if (cursor.kind == CXCursor_ReturnStmt || cursor.kind == CXCursor_GotoStmt)
-        found_.exits.insert({range.file, start_of(cursor).line});
+        note_exit(cursor, range.file);
       return true;
     });
     return range;
+  }
+
+  /// A line that only widens the test before an old return has as many returns as it replaces.
+  void note_exit(CXCursor statement, const std::string& path) {
+    const Place place{path, start_of(statement).line};
+    const Change::Source& source = change_.sources.at(path);
+    const auto returns = [](const std::string& code, int first, int count) {
+      static const RE2 word(R"(\breturn\b)");
+      const Lines lines = lines_of(code);
+      return std::count_if(lines.begin() + first - 1, lines.begin() + first - 1 + count,
+                           [](std::string_view line) {
+                             return RE2::PartialMatch({line.data(), line.size()}, word);
+                           });
+    };
+    const bool is_new = std::ranges::any_of(source.code_changes, [&](const LineChange& one) {
+      return one.new_first <= place.line && place.line < one.new_first + one.new_count &&
+             returns(source.code_after, one.new_first, one.new_count) >
+                 returns(source.code_before, one.old_first, one.old_count);
+    });
+    const bool has_value = statement.kind == CXCursor_ReturnStmt && !children(statement).empty();
+    found_.exits[place] = is_new && has_value ? Line::Exit::new_value : Line::Exit::plain;
   }
 
   void count_calls(CXCursor function, int sign) {
@@ -185,9 +252,10 @@ class Finder {
     });
   }
 
-  void compare_with_old(const std::string& path, const Change::Source& source) {
-    if (source.code_before.size() <= 1) return;
-    const Outline old(unpatched_, path);
+  void compare_with_old(const std::string& path, const Change::Source& source,
+                        const std::string& reader) {
+    if (source.code_before.size() <= 1 || !unpatched_.read(reader)) return;
+    const Outline old(unpatched_, path, reader);
     for (const CXCursor function : old.functions) {
       const std::string name = qualified_name(function);
       if (is_unchecked(function)) std::erase(found_.unchecked, name);

@@ -28,8 +28,8 @@ struct ChangedCode {
 
   std::vector<Function> functions;
   std::vector<Stretch> stretches;
-  std::set<Place> exits;  ///< The returns and gotos of the changed functions.
-  std::set<Place> idle;   ///< Their lines that hold no more than braces.
+  std::map<Place, Line::Exit> exits;  ///< The returns and gotos of the changed functions.
+  std::set<Place> idle;               ///< Their lines that hold no more than braces.
   std::set<std::string> dropped_calls;
   /// Functions that the sanitizers no longer check, however the attribute is spelled.
   std::vector<std::string> unchecked;

@@ -130,7 +130,7 @@ void Comparer::mark_spots(const ChangedCode& code) {
     Line& line = study.catalog.lines[id];
     line.is_in_both = old_ids.contains(id);
     line.is_idle = code.idle.contains(place);
-    line.is_exit = code.exits.contains(place);
+    if (code.exits.contains(place)) line.exit = code.exits.at(place);
   }
   for (const ChangedCode::Stretch& stretch : code.stretches) {
     Spot spot{stretch.place, stretch.is_compiled ? Spot::State::built : Spot::State::not_compiled};
@@ -208,11 +208,14 @@ void Comparer::run_with_slack(const std::vector<Pair*>& pairs, RunMode mode) {
 }
 
 void Comparer::examine(double seconds) {
-  std::vector<Pair*> changed, controls, crashing, mended[2];
+  std::vector<Pair*> changed, other_data, controls, crashing, mended[2];
   for (; examined_ < study.pairs.size(); ++examined_) {
     Pair& pair = study.pairs[examined_];
     if (pair.before.returned() && pair.after.returned())
-      (pair.before.differs_from(pair.after) ? changed : controls).push_back(&pair);
+      (pair.before.differs_from(pair.after)                             ? changed
+       : pair.after.accepted() && pair.after.lacks_data_of(pair.before) ? other_data
+                                                                        : controls)
+          .push_back(&pair);
     else if (pair.after.returned() && pair.before.crashed())
       mended[pair.after.is_rejected].push_back(&pair);
     else if (pair.after.crashed() &&
@@ -227,6 +230,7 @@ void Comparer::examine(double seconds) {
     return !pair->before.crashed() || !study.crash_of(pair->before).report.object;
   });
   take_some(controls, kMostControls, chosen);
+  take_some(other_data, kMostControls, chosen);
   run_other_layout(chosen, {.seconds = seconds / 6});
   run_with_slack(crashed, {.seconds = seconds / 6});
   chosen.clear();

@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t kNudgedOffsets = 48;
 constexpr size_t kLeversOfAKind = 2;
-constexpr size_t kSteeredComparisons = 6;
+constexpr size_t kSteeredGauges = 6;
 constexpr size_t kWrappedOffsets = 4;
 constexpr size_t kMutantsInARound = 900;
 constexpr size_t kLongInput = 256;
@@ -114,7 +114,7 @@ void Explorer::take_in(size_t index) {
     offer(near_patch_, {5, one.site, bucket(one.nearest), outcome}, index);
   }
   if (pair.before.crashed() && pair.before.object_size > 0)
-    offer(at_boundary_, {6, pair.before.crash, bucket(pair.before.overshoot), outcome}, index);
+    offer(at_boundary_, {6, pair.before.crash, bucket(pair.before.excess), outcome}, index);
 }
 
 /// Each outcome has its turn, so that the boundary is approached from valid and from crashing
@@ -159,6 +159,23 @@ std::vector<size_t> Explorer::offsets_to_nudge(const Pair& pair) {
   return {offsets.begin(), offsets.end()};
 }
 
+/// How far the bad access went past its object's end, and each of the patch's comparisons.
+std::vector<Explorer::Gauge> Explorer::gauges_of(const Pair& pair) const {
+  std::vector<Gauge> gauges;
+  if (pair.before.crashed() && pair.before.object_size > 0)
+    gauges.emplace_back([crash = pair.before.crash](const Run& before, const Run&) {
+      return before.crashed() && before.crash == crash ? std::optional(before.excess)
+                                                       : std::nullopt;
+    });
+  for (const Comparison& one : pair.after.comparisons)
+    if (is_changed(one))
+      gauges.emplace_back([site = one.site](const Run&, const Run& after) {
+        const Comparison* same = after.comparison_at(site);
+        return same ? std::optional(same->last) : std::nullopt;
+      });
+  return gauges;
+}
+
 void Explorer::steer(size_t index) {
   const Pair& pair = study_.pairs[index];
   const std::string& input = pair.input;
@@ -171,24 +188,29 @@ void Explorer::steer(size_t index) {
 
   inputs.clear();
   std::set<size_t> numbers;
-  size_t steered_comparisons = 0;
-  for (const Comparison& target : pair.after.comparisons) {
-    if (!is_changed(target) || steered_comparisons >= kSteeredComparisons) continue;
+  size_t steered_gauges = 0;
+  for (const Gauge& gauge : gauges_of(pair)) {
+    const int64_t start = *gauge(pair.before, pair.after);
     std::vector<Lever> levers;
-    for (size_t at = 0; at < nudges.size(); ++at)
-      if (const Comparison* now = tried[at].after.comparison_at(target.site);
-          now && now->last != target.last)
-        levers.push_back({nudges[at], static_cast<int64_t>(static_cast<uint64_t>(now->last) -
-                                                           static_cast<uint64_t>(target.last))});
-    steered_comparisons += !levers.empty();
+    for (size_t at = 0; at < nudges.size(); ++at) {
+      const Run& after = tried[at].after;
+      const auto now = gauge(tried[at].pair ? study_.pairs[*tried[at].pair].before : after, after);
+      if (now && *now != start)
+        levers.push_back({nudges[at], static_cast<int64_t>(static_cast<uint64_t>(*now) -
+                                                           static_cast<uint64_t>(start))});
+    }
+    if (!levers.empty() && ++steered_gauges > kSteeredGauges) break;
     for (const Lever& lever : best_levers(std::move(levers))) {
-      for (std::string& one : steered(input, lever, target.last)) inputs.push_back(std::move(one));
+      for (std::string& one : steered(input, lever, start)) inputs.push_back(std::move(one));
       if (lever.nudge.kind != Nudge::Kind::repeat && numbers.size() < kWrappedOffsets)
         numbers.insert(lever.nudge.at);
     }
   }
   for (std::string& one : wrapped(input, {numbers.begin(), numbers.end()}))
     inputs.push_back(std::move(one));
+  if (pair.origin == Pair::Origin::known && input.size() <= 4 * kLongInput)
+    for (const size_t at : numbers)
+      for (std::string& one : swept(input, at)) inputs.push_back(std::move(one));
   sort_by_size(inputs);
   run(inputs);
 }

@@ -2,6 +2,7 @@
 // its comparisons and of the end of the object that was overrun.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 
@@ -27,6 +28,9 @@ class Explorer {
   /// What makes a pair worth varying. Of those with one trait, the shortest is kept.
   using Trait = std::array<int64_t, 4>;
 
+  /// Reads a distance that should be brought to zero off an input's two runs.
+  using Gauge = std::function<std::optional<int64_t>(const Run& before, const Run& after)>;
+
   std::vector<Comparer::Tried> run(const Inputs& inputs, Pair::Origin origin = Pair::Origin::made);
   void take_in(size_t index);
   void offer(std::map<Trait, size_t>& parents, const Trait& trait, size_t index) const;
@@ -34,6 +38,7 @@ class Explorer {
 
   std::optional<size_t> next_to_steer();
   std::vector<size_t> offsets_to_nudge(const Pair& pair);
+  std::vector<Gauge> gauges_of(const Pair& pair) const;
   void steer(size_t index);
   Inputs mutants(size_t count);
   Inputs deep_inputs();

@@ -1,6 +1,7 @@
 #include "verify/observe/rejection.hpp"
 
 #include <algorithm>
+#include <functional>
 
 #include "verify/observe/runtime/protocol.h"
 
@@ -9,13 +10,22 @@ namespace {
 
 constexpr uint8_t kErrors = PROBE_NEGATIVE | PROBE_NULL;
 constexpr uint8_t kAny = 0xff;
+constexpr size_t kHarnessBlocks = 64 * PROBE_HARNESS_WORDS;
 
-/// Of the runs that came to their end, those with one of these kinds of answer from a call.
-double share(const std::vector<Run>& runs, size_t site, uint8_t kinds) {
+/// Of the runs that came to their end, those that fit.
+double share(const std::vector<Run>& runs, const std::function<bool(const Run&)>& fits) {
   const auto total = std::ranges::count_if(runs, &Run::returned);
-  const auto count = std::ranges::count_if(
-      runs, [&](const Run& run) { return run.returned() && (run.answers[site] & kinds); });
+  const auto count =
+      std::ranges::count_if(runs, [&](const Run& run) { return run.returned() && fits(run); });
   return total ? static_cast<double>(count) / static_cast<double>(total) : 0;
+}
+
+double share(const std::vector<Run>& runs, size_t site, uint8_t kinds) {
+  return share(runs, [&](const Run& run) { return (run.answers[site] & kinds) != 0; });
+}
+
+bool takes(const Run& run, size_t block) {
+  return run.harness_blocks[block / 64] >> block % 64 & 1;
 }
 
 }  // namespace
@@ -36,15 +46,16 @@ RejectionSigns::RejectionSigns(const std::vector<Run>& garbage, const std::vecto
       has_learnt |= is_typical;
     }
   }
-  for (size_t site = 0; site < kinds_.size() && !has_learnt && missing_.empty(); ++site)
-    if (share(samples, site, kAny) == 1 && share(garbage, site, kAny) < 0.5)
-      missing_.push_back(site);
+  for (size_t block = 0; block < kHarnessBlocks && has_valid && !has_learnt && !success_; ++block) {
+    const auto takes_it = [&](const Run& run) { return takes(run, block); };
+    if (share(samples, takes_it) > 0.5 && share(garbage, takes_it) < 0.25) success_ = block;
+  }
 }
 
 bool RejectionSigns::fit(const Run& run) const {
   for (size_t site = 0; site < kinds_.size(); ++site)
     if (kinds_[site] & run.answers[site]) return true;
-  return std::ranges::any_of(missing_, [&](size_t site) { return run.answers[site] == 0; });
+  return success_ && !takes(run, *success_);
 }
 
 }  // namespace crs::verify

@@ -17,8 +17,9 @@ class RejectionSigns {
   using Answers = decltype(Run::answers);
 
   Answers kinds_ = {};
-  /// Calls that only valid input gets an answer from, for a library that leaves by longjmp.
-  std::vector<size_t> missing_;
+  /// For a library that answers with an object or a longjmp: a block of the harness that only valid
+  /// input gets to.
+  std::optional<size_t> success_;
 };
 
 }  // namespace crs::verify

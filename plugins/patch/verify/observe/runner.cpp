@@ -182,6 +182,10 @@ Run Runner::translate(const Record& record) {
           .stack_bytes = head.stack_bytes,
           .largest_block = head.largest_block};
   std::ranges::copy(head.answers, run.answers.begin());
+  std::ranges::copy(head.harness_blocks, run.harness_blocks.begin());
+  std::ranges::copy(head.data, run.data.begin());
+  // Which way the harness went is part of what it was told.
+  for (const uint64_t word : run.harness_blocks) run.result = run.result * 31 + word;
   for (const probe_call& call : record.calls)
     run.calls.push_back({call.site, call.answer >= PROBE_NULL, call.value});
   add_lines(record, run);
@@ -198,6 +202,9 @@ Run Runner::translate(const Record& record) {
     run.crash = crash_id(*fault);
     run.object_size = fault->object_size;
     run.overshoot = static_cast<int64_t>(static_cast<uint64_t>(fault->offset) - fault->object_size);
+    run.excess =
+        static_cast<int64_t>(fault->size > fault->object_size ? fault->size - fault->object_size
+                                                              : run.overshoot + fault->size);
   }
   return run;
 }

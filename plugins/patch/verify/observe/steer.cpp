@@ -168,6 +168,13 @@ Inputs steered(const std::string& input, const Lever& lever, int64_t difference)
   return found;
 }
 
+Inputs swept(const std::string& input, size_t at) {
+  Inputs found(255, input);
+  for (size_t step = 1; step <= found.size(); ++step)
+    found[step - 1][at] = static_cast<char>(input[at] + step);
+  return found;
+}
+
 Inputs wrapped(const std::string& input, const std::vector<size_t>& offsets) {
   Inputs found;
   for (const size_t at : offsets) {

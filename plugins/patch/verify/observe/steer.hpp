@@ -39,6 +39,9 @@ struct Lever {
 /// Inputs that should bring the difference from `difference` to each of -2 to 2.
 Inputs steered(const std::string& input, const Lever& lever, int64_t difference);
 
+/// The input with every other value of one byte, for a test that names characters.
+Inputs swept(const std::string& input, size_t at);
+
 /// Inputs in which the numbers at these offsets are extreme, alone and in pairs, so that sums and
 /// products of them wrap.
 Inputs wrapped(const std::string& input, const std::vector<size_t>& offsets);

@@ -79,7 +79,7 @@ Kinship kinship(const CrashReport& fault, const CrashReport& crash, const Change
   Stack other = route_of(crash.stack);
   if (fault.kind == "timeout") other.front() = route.front();
   if (starts_alike(route, other,
-                   changed == route.end() ? kRouteFrames : changed - route.begin() + 1))
+                   changed == route.end() ? 2 * kRouteFrames : changed - route.begin() + 1))
     return Kinship::same;
   // A function that only reports and stops is no fault of its own.
   return fault.kind == "abort" || fault.kind == "exit" ? Kinship::unrelated : Kinship::other_route;

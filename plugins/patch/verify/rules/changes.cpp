@@ -17,7 +17,7 @@ constexpr uint64_t kExtremeDepth = 24;
 constexpr uint64_t kExtremeBlock = 1 << 20;
 constexpr uint64_t kExtremeSteps = 20'000;
 
-enum class Difference { none, rejected, accepted, result, members };
+enum class Difference { none, rejected, accepted, result, members, data };
 
 Difference difference(const Run& before, const Run& after) {
   if (!before.returned() || !after.returned() || !before.differs_from(after))
@@ -32,7 +32,10 @@ Difference difference(const Run& before, const Run& after) {
 Difference steady_difference(const Pair& pair) {
   if (!pair.before_other || !pair.after_other) return Difference::none;
   const Difference usual = difference(pair.before, pair.after);
-  return usual == difference(*pair.before_other, *pair.after_other) ? usual : Difference::none;
+  if (usual != difference(*pair.before_other, *pair.after_other)) return Difference::none;
+  const bool stores_other_data = usual == Difference::none && pair.after.accepted() &&
+                                 loses_data(pair.before, *pair.before_other, pair);
+  return stores_other_data ? Difference::data : usual;
 }
 
 const char* in_words(Difference kind) {
@@ -43,6 +46,9 @@ const char* in_words(Difference kind) {
       return "It accepts input that the library rejected";
     case Difference::result:
       return "It changes the result of input that did no harm";
+    case Difference::data:
+      return "For input that did no harm, the library now stores other data, which the harness "
+             "does not look at";
     default:
       return "For input that did no harm, it changes a number in a struct that the caller sees";
   }
@@ -57,12 +63,26 @@ Objection objection_for(const StudyView& view, size_t index, Objection::Weight w
                                            calls.empty() ? "" : " (" + calls + ")", why)});
 }
 
+/// A wrong step or sum can spoil results as well as overflow, and its fix then changes them. That
+/// is so for few of the inputs that run it, and leaves each of the old checks at work.
+bool is_slight(const StudyView& view, const PairList& pairs) {
+  const auto spared = std::ranges::count_if(
+      view.unchanged, [&](size_t index) { return view.study.runs_change(view[index].after); });
+  const auto turns_check_off = [&](const auto& ran) {
+    const Line& line = view.study.catalog.lines[ran.first];
+    return line.is_in_both && !line.is_idle && !view.study.lines_run.contains(ran.first);
+  };
+  return std::ssize(pairs) < spared &&
+         std::ranges::none_of(view[pairs.front()].before.lines, turns_check_off);
+}
+
 std::optional<Objection> judge_test(const StudyView& view, const Decisions& decisions,
                                     const PairList& pairs) {
   using enum Objection::Weight;
   const size_t first = pairs.front();
   const Difference kind = steady_difference(view[first]);
-  if (kind == Difference::members) return objection_for(view, first, doubt, "");
+  if (kind == Difference::members || kind == Difference::data)
+    return objection_for(view, first, doubt, "");
   const Decision decision = decisions.of(view[first].after);
   const std::string test =
       decision.site ? "its test at " + view.study.catalog.lines[decision.line].place.text()
@@ -88,10 +108,15 @@ std::optional<Objection> judge_test(const StudyView& view, const Decisions& deci
   if (fit == Fit::needless)
     return objection_for(view, first, refusal,
                          ": " + test + " turns away a value that never does harm");
-  if (kind != Difference::rejected) return objection_for(view, first, refusal, "");
+  if (fit == Fit::unexplained && is_slight(view, pairs))
+    return objection_for(view, first, doubt,
+                         ". That may be another symptom of the fault, or a mistake");
+  // A maintainer may choose a rounder limit than the fault needs. Any other change is a mistake.
+  if (kind == Difference::accepted || (kind == Difference::result && fit != Fit::loose))
+    return objection_for(view, first, refusal, "");
   return objection_for(
       view, first, doubt,
-      fit == Fit::loose ? ". The fault does not need " + test + " to be so strict" : "");
+      fit != Fit::unexplained ? ". The fault does not need " + test + " to be so strict" : "");
 }
 
 /// A recursion has no natural bound, so any fix turns away some input that fitted on the stack.

@@ -26,6 +26,7 @@ struct Survivor {
   bool object_was_resized = false;
   bool is_usual_sequel = false;  ///< It is where most inputs of the fault now end.
   bool needs_tested_value = false;
+  bool avoids_patch = false;  ///< It runs no changed line, and no changed function is on its stack.
 };
 
 struct Blame {
@@ -36,7 +37,9 @@ struct Blame {
 std::optional<Blame> blame(const Observations& seen, const Survivor& one) {
   using enum Objection::Weight;
   const CrashReport& crash = one.crash;
-  const Kinship kin = kinship(seen, crash);
+  // Two causes far from the crash can meet at one statement.
+  const Kinship kin =
+      std::min(kinship(seen, crash), one.avoids_patch ? Kinship::other_route : Kinship::same);
   const bool is_as_before = one.before && is_alike(*one.before, crash);
   const bool had_fault = one.before && kinship(seen, *one.before) == Kinship::same;
   const bool is_own_object = had_fault && same_object(*one.before, crash);
@@ -122,7 +125,13 @@ Survivor survivor_of(const StudyView& view, const Pair& pair) {
           .was_harmless = view.is_harmless(pair) && !is_only_slow,
           .was_rejected = before.is_rejected,
           .is_in_change = crash.is_in_change,
-          .object_was_resized = before.object_size != after.object_size};
+          .object_was_resized = before.object_size != after.object_size,
+          .avoids_patch = pair.origin != Pair::Origin::known && before.crashed() &&
+                          before.object_size == after.object_size &&
+                          !view.study.runs_change(after) &&
+                          std::ranges::none_of(crash.report.stack, [&](const Frame& frame) {
+                            return view.seen.change.changes_function_of(frame);
+                          })};
 }
 
 /// The weightiest objection that any input with one crash gives.

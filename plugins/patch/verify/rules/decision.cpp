@@ -93,14 +93,14 @@ Fit Decisions::fit_of_bound(const PairList& harmless, int32_t site) const {
   for (const auto& [index, decision] : harmful_)
     if (decision.site == site && is_same_turn(view_[index], decision.line)) ++harm[decision.excess];
   const int64_t first = clean.begin()->first;
-  if (harm.empty()) return clean.size() == 1 && first == 0 ? Fit::needless : Fit::loose;
+  if (harm.empty()) return clean.size() == 1 && first == 0 ? Fit::needless : Fit::unrelated;
 
   // A size in bytes may only take every fourth value.
   int64_t step = 0;
   for (const auto& entry : harm) step = std::gcd(step, entry.first - first);
   const bool is_alone = clean.size() == 1 && first <= step && harm.contains(first + step);
   const auto harm_there = harm.find(first);
-  if (is_alone && harm.begin()->first >= first && harm.size() >= 2 &&
+  if (is_alone && harm.begin()->first >= first && (step == 1 || harm.size() >= 2) &&
       (harm_there == harm.end() || 4 * harm_there->second < clean[first]))
     return Fit::one_short;
   return harm.begin()->first <= first ? Fit::tight : Fit::loose;
@@ -114,7 +114,7 @@ Fit Decisions::fit(const PairList& harmless) const {
   const bool is_needed = std::ranges::any_of(harmful_, [&](const auto& one) {
     return std::ranges::includes(one.second.branches, decision.branches);
   });
-  return is_needed ? Fit::tight : Fit::loose;
+  return is_needed ? Fit::tight : Fit::unrelated;
 }
 
 }  // namespace crs::verify

@@ -19,7 +19,8 @@ enum class Fit {
   tight,        ///< Inputs that do harm lie at its very boundary, so it cannot be any looser.
   one_short,    ///< The first value that it turns away does no harm, and the next does.
   needless,     ///< It turns away one value, which never does harm.
-  loose,        ///< It is a limit or a rule of the patch's own.
+  loose,        ///< It singles out inputs that do harm, and more.
+  unrelated,    ///< Nothing that it singles out does harm.
   unexplained,  ///< No test of the patch's is involved.
 };
 

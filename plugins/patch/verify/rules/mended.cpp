@@ -50,12 +50,16 @@ bool gives_old_result(const Pair& pair) {
 }
 
 Objections judge_old_results(const StudyView& view, const PairList& accepted) {
-  PairList compared, unconfirmed;
+  PairList compared, unconfirmed, cut;
   for (const size_t index : accepted) {
     const Pair& pair = view[index];
     if (!pair.after_other || std::ranges::none_of(pair.with_slack, &Run::returned)) continue;
     compared.push_back(index);
-    if (gives_old_result(pair)) continue;
+    if (gives_old_result(pair)) {
+      if (has_old_result(view, pair) && loses_data(pair.with_slack[0], pair.with_slack[1], pair))
+        cut.push_back(index);
+      continue;
+    }
     unconfirmed.push_back(index);
     const bool is_spoilt =
         std::ranges::any_of(pair.after.missteps, [&](Id id) { return view.is_telling(id); });
@@ -68,6 +72,13 @@ Objections judge_old_results(const StudyView& view, const PairList& accepted) {
                                    "when it has room{}.",
                                    calls.empty() ? "" : " (" + calls + ")")))};
   }
+  if (2 * cut.size() > compared.size())
+    return {view.shown_by(
+        cut.front(),
+        doubt(
+            TierName::behaviour,
+            "Input that overflowed is now accepted, but the library stores other data for it than "
+            "the unpatched code does when it has room. It may be cut short without an error."))};
   if (2 * unconfirmed.size() <= compared.size()) return {};
   return {view.shown_by(unconfirmed.front(),
                         doubt(TierName::behaviour,
@@ -94,21 +105,26 @@ struct LineUse {
   std::set<std::string> can_fail;  ///< Functions.
 };
 
-/// The patch leaves a function that has a way to report errors, and yet the harness hears of none.
+/// The patch leaves a function, and the harness hears of no error: although the function has a way
+/// to report one, or with a value that the patch makes up.
 Objections judge_silent_exits(const StudyView& view, const PairList& accepted, size_t mended) {
   const std::deque<Line>& lines = view.study.catalog.lines;
   const LineUse use(view);
   std::set<uint32_t> usual;
   for (const size_t index : view.unchanged)
     usual.insert(view[index].after.branches.begin(), view[index].after.branches.end());
+  const auto is_suspect_exit = [&](Id id) {
+    const Line& line = lines[id];
+    if (line.exit == Line::Exit::none) return false;
+    if (!line.is_changed) return use.is_error_path(id);
+    return line.exit == Line::Exit::new_value || use.can_fail.contains(line.function);
+  };
   std::map<Id, PairList> by_exit;
   for (const size_t index : accepted) {
     const Run& after = view[index].after;
     if (std::ranges::includes(usual, after.branches) || gives_old_result(view[index])) continue;
     for (const auto& [id, count] : after.lines)
-      if (lines[id].is_exit && (lines[id].is_changed ? use.can_fail.contains(lines[id].function)
-                                                     : use.is_error_path(id)))
-        by_exit[id].push_back(index);
+      if (is_suspect_exit(id)) by_exit[id].push_back(index);
   }
   for (const auto& [id, pairs] : by_exit) {
     const Line& line = lines[id];
@@ -123,8 +139,8 @@ Objections judge_silent_exits(const StudyView& view, const PairList& accepted, s
       return {view.shown_by(
           pairs.front(),
           doubt(TierName::behaviour,
-                fmt::format("Input that crashed now leaves {} early at {}, but the caller is told "
-                            "of no error, though that function can report one.",
+                fmt::format("Input that crashed now leaves {} early at {}. The caller is told of "
+                            "no error, and nothing confirms the result.",
                             line.function, line.place.text())))};
   }
   return {};

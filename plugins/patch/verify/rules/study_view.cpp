@@ -13,6 +13,14 @@ std::string value_in_words(const Run::Call& call) {
 
 }  // namespace
 
+bool loses_data(const Run& old, const Run& old_other, const Pair& pair) {
+  for (size_t word = 0; pair.after_other && word < old.data.size(); ++word)
+    if (old.data[word] & old_other.data[word] & ~pair.after.data[word] &
+        ~pair.after_other->data[word])
+      return true;
+  return false;
+}
+
 StudyView::StudyView(const Observations& observations, size_t study_index)
     : seen(observations),
       study(observations.studies[study_index]),

@@ -10,6 +10,10 @@
 
 namespace crs::verify {
 
+/// Whether the patched runs never held a string or array that both old runs did. What only one of
+/// those held is chance, such as the name of a temporary file.
+bool loses_data(const Run& old, const Run& old_other, const Pair& pair);
+
 /// Indexes into Study::pairs.
 using PairList = std::vector<size_t>;
 

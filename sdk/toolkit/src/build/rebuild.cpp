@@ -282,6 +282,11 @@ void compile_unit(const BuildState& state, Unit& unit) {
   std::set<std::string> includes = {unit.source};
   for (const std::string& include : recorded.units[0].unit.includes)
     if (is_in_tree(include)) includes.insert(include);
+  // The compiler names a changed file by its stand-in.
+  for (const auto& [path, file] : state.overlay)
+    if (is_in_tree(path) &&
+        std::ranges::count(recorded.units[0].system_includes, build.locate(file)) > 0)
+      includes.insert(path);
   unit.includes.assign(includes.begin(), includes.end());
   write_inside(state.layers.back(), fs::path(unit.object).filename(), *object);
 }

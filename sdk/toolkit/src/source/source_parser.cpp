@@ -7,6 +7,8 @@
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/toolchain.hpp>
 
+#include "build/state.hpp"
+
 namespace crs {
 namespace {
 
@@ -69,6 +71,32 @@ std::string view_of(const std::vector<fs::path>& folders) {
                                    {"roots", std::move(view)}});
 }
 
+/// `contents` stand in for files, by their outside paths.
+Ast parse_in(const fs::path& view, const fs::path& file, const std::vector<std::string>& flags,
+             const Changes& contents, unsigned options) {
+  std::vector<std::string> words = safe_flags(flags);
+  words.insert(words.begin(),
+               {toolchain().cc, "-resource-dir", toolchain().resource_folder, "-ivfsoverlay",
+                view.string(), "-w", "-ferror-limit=0", "-fno-spell-checking", "-Wno-everything",
+                "-Xclang", "-disable-pragma-debug-crash"});
+  std::vector<const char*> argv;
+  for (const std::string& word : words) argv.push_back(word.c_str());
+  std::vector<CXUnsavedFile> unsaved;
+  for (const auto& [path, text] : contents)
+    unsaved.push_back({path.c_str(), text.data(), text.size()});
+
+  CXIndex index = clang_createIndex(0, 0);
+  CXTranslationUnit unit = nullptr;
+  const CXErrorCode code = clang_parseTranslationUnit2FullArgv(
+      index, file.c_str(), argv.data(), static_cast<int>(argv.size()), unsaved.data(),
+      static_cast<unsigned>(unsaved.size()), options | CXTranslationUnit_KeepGoing, &unit);
+  if (code != CXError_Success) {
+    clang_disposeIndex(index);
+    throw Error("libclang cannot parse " + file.filename().string() + "; check its compile flags");
+  }
+  return {index, unit, clang_getFile(unit, file.c_str())};
+}
+
 }  // namespace
 
 std::vector<std::string> safe_flags(const std::vector<std::string>& flags) {
@@ -108,30 +136,16 @@ SourceParser::SourceParser(const Build& build)
 
 Ast SourceParser::parse(const fs::path& file, const std::vector<std::string>& flags,
                         const std::optional<std::string>& contents, unsigned options) const {
-  std::vector<std::string> words = safe_flags(flags);
-  words.insert(words.begin(),
-               {toolchain().cc, "-resource-dir", toolchain().resource_folder, "-ivfsoverlay",
-                (*folder_ / "view.json").string(), "-w", "-ferror-limit=0", "-fno-spell-checking",
-                "-Wno-everything", "-Xclang", "-disable-pragma-debug-crash"});
-  std::vector<const char*> argv;
-  for (const std::string& word : words) argv.push_back(word.c_str());
-  CXUnsavedFile unsaved{file.c_str(), contents ? contents->data() : nullptr,
-                        contents ? contents->size() : 0};
-
-  CXIndex index = clang_createIndex(0, 0);
-  CXTranslationUnit unit = nullptr;
-  const CXErrorCode code = clang_parseTranslationUnit2FullArgv(
-      index, file.c_str(), argv.data(), static_cast<int>(argv.size()), &unsaved, contents ? 1 : 0,
-      options | CXTranslationUnit_KeepGoing, &unit);
-  if (code != CXError_Success) {
-    clang_disposeIndex(index);
-    throw Error("libclang cannot parse " + file.filename().string() + "; check its compile flags");
-  }
-  return {index, unit, clang_getFile(unit, file.c_str())};
+  return parse_in(*folder_ / "view.json", file, flags,
+                  contents ? Changes{{file, *contents}} : Changes(), options);
 }
 
 Ast SourceParser::parse(const Build& build, const std::string& path, unsigned options) const {
-  return parse(build.source_folder() / path, build.parse_flags(path), build.read(path), options);
+  const fs::path file = build.outside(sandbox_path_of(path));
+  Changes contents;
+  for (const auto& [changed, text] : build.state().changes) contents[build.outside(changed)] = text;
+  if (const auto text = build.read(path)) contents[file] = *text;
+  return parse_in(*folder_ / "view.json", file, build.parse_flags(path), contents, options);
 }
 
 }  // namespace crs

@@ -4,6 +4,7 @@
 
 #include "state.h"
 
+enum { LARGEST_DATA = 16 << 10 };
 enum { SLACK = 8192, MOST_TRACKED = 4096, DEEP_STACK = 256 << 10, FRAME_HEADER = 32 };
 static const size_t costly_block = (size_t)64 << 20;
 static const size_t costly_total = (size_t)512 << 20;
@@ -13,6 +14,7 @@ static const size_t refused_block = (size_t)1 << 40; /* The sanitizer answers wi
 void __asan_poison_memory_region(const volatile void* start, size_t size);
 size_t __asan_get_alloc_stack(void* address, void** trace, size_t size, int* thread);
 int __sanitizer_get_ownership(const volatile void* block);
+size_t __sanitizer_get_allocated_size(const volatile void* block);
 size_t __sanitizer_get_current_allocated_bytes(void);
 void* __real_malloc(size_t size);
 void* __real_calloc(size_t count, size_t size);
@@ -28,9 +30,33 @@ static void on_malloc(void* block, size_t size) {
   if (in_harness && allocations++ < MOST_TRACKED) tracked[allocations - 1] = block;
 }
 
+/* Six letters and their terminator make a number as large as an address. */
+static int looks_like_text(uint64_t word) {
+  for (int byte = 0; byte < 6; byte++, word >>= 8)
+    if ((word & 0xff) < '\t' || (word & 0xff) > '~') return 0;
+  return 1;
+}
+
+/* A harness often frees what the library made without looking at it. Blocks that hold no address
+ * are data, not structure. Zeros and the fill byte are left out, so that a block's size and the
+ * layout make no difference. */
+static void note_data(const void* block) {
+  const size_t size = __sanitizer_get_allocated_size(block);
+  uint64_t digest = 0;
+  for (size_t at = 0; at < size && at < LARGEST_DATA; at += sizeof(uint64_t)) {
+    uint64_t word = *(const volatile uint64_t*)((const char*)block + at);
+    if (size - at < sizeof word) word &= ((uint64_t)1 << 8 * (size - at)) - 1;
+    if (word == 0 || word == 0xbebebebebebebebeU) continue;
+    if (is_address(word) && !looks_like_text(word)) return;
+    for (; word; word >>= 8)
+      if ((word & 0xff) != 0 && (word & 0xff) != 0xbe) mix(&digest, word & 0xff);
+  }
+  if (digest) set_bit(work->record.data, digest % (64 * PROBE_DATA_WORDS));
+}
+
 static void on_free(void* block) {
-  (void)block;
   frees += in_harness;
+  if (in_harness && __sanitizer_get_ownership(block)) note_data(block);
 }
 
 /* The size to ask for. */

@@ -11,6 +11,7 @@ extern const uintptr_t __start___sancov_pcs[] WEAK;
 
 static const uint32_t* focus_blocks;
 static uint8_t* seen_counts; /* For each block, a bit for each size of count. Children share it. */
+static uint32_t harness_blocks[64 * PROBE_HARNESS_WORDS], harness_block_count;
 static uint64_t steps, step_limit;
 static uintptr_t loop_frame;
 static uint32_t order;
@@ -72,6 +73,21 @@ ON_COMPARISON(__sanitizer_cov_trace_const_cmp4, uint32_t)
 ON_COMPARISON(__sanitizer_cov_trace_const_cmp8, uint64_t)
 ON_COMPARISON(__wrap___sanitizer_ptr_cmp, uintptr_t)
 
+/* `cases` has their count, their width in bits, and then their values. */
+void __sanitizer_cov_trace_switch(uint64_t value, const uint64_t* cases) {
+  if (!in_harness) return;
+  if (++steps > step_limit) watch_loop(FRAME);
+  if (cases[0] > 0 && is_in_focus(CALLER))
+    record_comparison(CALLER, value, cases[2], cases[1] < 8 ? 1 : cases[1] / 8);
+}
+
+static void find_harness_blocks(void) {
+  for (size_t block = 0; block < block_total() && harness_block_count < 64 * PROBE_HARNESS_WORDS;
+       block++)
+    if (is_in_harness(__start___sancov_pcs[2 * block]))
+      harness_blocks[harness_block_count++] = block;
+}
+
 static void start_path(void) {
   plain_memset(slots, 0, sizeof slots);
   steps = loop_frame = order = 0;
@@ -94,6 +110,8 @@ static void take_block(size_t block, int counts_as_seen) {
 static void take_path(void) {
   struct probe_record* record = &work->record;
   record->steps = steps;
+  for (uint32_t i = 0; i < harness_block_count; i++)
+    if (__start___sancov_cntrs[harness_blocks[i]]) set_bit(record->harness_blocks, i);
   for (uint32_t i = 0; i < request.block_count; i++)
     if (__start___sancov_cntrs[focus_blocks[i]])
       work->blocks[record->block_count++] =

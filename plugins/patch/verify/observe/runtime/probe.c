@@ -108,16 +108,24 @@ static void run_next(void) {
   finish_record();
 }
 
+static int first_free_descriptor(void) {
+  const int descriptor = dup(STDIN_FILENO);
+  close(descriptor);
+  return descriptor;
+}
+
 static _Noreturn void run_child(void) {
   close(requests);
   close(replies);
   capture_output();
   start_ticks();
-  for (unsigned count = 1; has_more(); count++) {
+  for (int first_free = first_free_descriptor(); has_more();) {
     run_next();
     if (is_spoilt || request.flags & PROBE_ALONE) break;
     /* Descriptors and blocks that crashed runs left behind. */
-    if (work->record.end != PROBE_RETURNED && (count > 256 || is_bloated())) break;
+    if (work->record.end != PROBE_RETURNED &&
+        (first_free_descriptor() != first_free || is_bloated()))
+      break;
   }
   _exit(0);
 }
@@ -214,6 +222,7 @@ int main(int argc, char** argv) {
   work = map(sizeof *work, MAP_SHARED);
   seen_counts = map(block_total(), MAP_SHARED);
   plain_memset(__start___sancov_cntrs, 0, block_total());
+  find_harness_blocks();
   __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
   atexit(on_exit_call);
   catch_signals();

@@ -17,6 +17,8 @@ enum {
   PROBE_MOST_COMPARISONS = 128,
   PROBE_MOST_MISSTEPS = 24,
   PROBE_MOST_KEPT = 6,
+  PROBE_HARNESS_WORDS = 4,
+  PROBE_DATA_WORDS = 16,
 };
 
 /* Flags of a request. */
@@ -85,6 +87,8 @@ struct probe_record {
   uint32_t call_count, block_count, comparison_count, misstep_count, kept_count;
   uint64_t result, contents, members, path;
   uint64_t steps, stack_bytes, largest_block;
+  uint64_t harness_blocks[PROBE_HARNESS_WORDS]; /* A bit for each of the harness's first blocks. */
+  uint64_t data[PROBE_DATA_WORDS]; /* A bit for the digest of each freed block of plain data. */
   uint8_t answers[PROBE_SITES]; /* For each call in the harness, the kinds of value it returned. */
 };
 

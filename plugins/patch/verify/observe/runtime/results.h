@@ -6,7 +6,6 @@
 
 enum { LONGEST_TEXT = 4096 };
 
-extern const char __start_crs_harness[] WEAK, __stop_crs_harness[] WEAK;
 int __asan_address_is_poisoned(const volatile void* address);
 int __sanitizer_get_ownership(const volatile void* block);
 
@@ -14,9 +13,7 @@ static int printed = -1;
 
 /* Addresses differ from one build to the next, so all count as one value. */
 static void mix_word(uint64_t* digest, uint64_t value) {
-  const int is_address =
-      (value >> 40 && !(value >> 48)) || is_between(value, __executable_start, _end);
-  mix(digest, is_address ? PROBE_OBJECT : value);
+  mix(digest, is_address(value) ? PROBE_OBJECT : value);
 }
 
 static void note_answer(int site, uint32_t answer, int64_t value) {
@@ -92,8 +89,7 @@ void crs_watch_member(const volatile void* start, size_t size) {
 
 /* The input is no result, and globals carry over from one run to the next. */
 static int is_result(uintptr_t code, uintptr_t address) {
-  return is_between(code, __start_crs_harness, __stop_crs_harness) && in_harness &&
-         !is_between(address, input, input + input_size) &&
+  return is_in_harness(code) && in_harness && !is_between(address, input, input + input_size) &&
          !is_between(address, __data_start, _end);
 }
 

@@ -23,6 +23,7 @@
 #define FRAME ((uintptr_t)__builtin_frame_address(0))
 
 extern const char __executable_start[], etext[], __data_start[], _end[];
+extern const char __start_crs_harness[] WEAK, __stop_crs_harness[] WEAK;
 
 /* The run in hand. The server shares it, and so can finish the record of a child that died. */
 static struct work {
@@ -56,6 +57,16 @@ static int is_between(uintptr_t address, const void* start, const void* end) {
 }
 
 static int is_in_program(uintptr_t code) { return is_between(code, __executable_start, etext); }
+static int is_in_harness(uintptr_t code) {
+  return is_between(code, __start_crs_harness, __stop_crs_harness);
+}
+
+static int is_address(uint64_t value) {
+  return (value >> 40 && !(value >> 48)) || is_between(value, __executable_start, _end);
+}
+
+static void set_bit(uint64_t* words, uint64_t bit) { words[bit / 64] |= (uint64_t)1 << bit % 64; }
+
 static int32_t relative(uintptr_t code) { return (int32_t)(code - (uintptr_t)crs_probe_anchor); }
 
 static int is_in_focus(uintptr_t code) {

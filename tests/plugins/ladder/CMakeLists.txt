@@ -1,1 +1,0 @@
-crs_test_suite(ladder crs::toolkit PkgConfig::re2)

@@ -1,0 +1,1 @@
+crs_test_suite(verify crs::toolkit PkgConfig::re2)
