@@ -1,0 +1,1 @@
+crs_test_suite(verify-rules patch-code libclang)
