@@ -69,6 +69,7 @@ struct Crash {
 /// What the runs of both builds refer to. One thing has one id on both sides.
 struct Catalog {
   std::deque<Line> lines;
+  std::deque<Line> blocks;  ///< Of the library's other functions, each by its first line.
   std::deque<Misstep> missteps;
   std::deque<Crash> crashes;  ///< A block that a run did not free is here as a memory-leak.
 };
@@ -127,6 +128,7 @@ struct Run {
   /// In the changed functions and the one that crashed: each line that ran, and how often, by id.
   std::vector<std::pair<Id, uint8_t>> lines = {};
   std::vector<uint32_t> branches = {};  ///< The blocks taken that hold a changed line, in order.
+  std::vector<Id> blocks = {};  ///< In the other layout only: those taken elsewhere, in order.
   std::vector<Comparison> comparisons = {};
   std::vector<Id> missteps = {};
   std::vector<Id> kept = {};

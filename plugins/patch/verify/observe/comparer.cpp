@@ -13,11 +13,13 @@ constexpr uint64_t kStepsOverSamples = 8;
 constexpr double kPatientSeconds = 60;
 constexpr size_t kGarbage = 64;
 constexpr size_t kPairsOfACrash = 200;
+/// Past this, a pair that shows nothing is not kept, so that more effort takes no more memory.
+constexpr size_t kManyPairs = 50'000;
 
 // Of each sort, in one examination.
 constexpr size_t kMostChanged = 1500;
 constexpr size_t kMostMended = 150;
-constexpr size_t kMostControls = 150;
+constexpr size_t kMostControls = 240;
 constexpr size_t kMostNewCrashes = 100;
 
 constexpr size_t kStarvedInputs = 12;
@@ -177,8 +179,11 @@ std::vector<Comparer::Tried> Comparer::add(const Inputs& inputs, Pair::Origin or
   }
   std::vector<Run> before = run(before_, chosen_inputs, mode);
   for (size_t index = 0; index < chosen.size(); ++index) {
-    if (before[index].end == Run::End::not_run) continue;
     Tried& one = tried[chosen[index]];
+    const bool is_dull =
+        before[index].returned() && !before[index].differs_from(one.after) && !one.after.is_novel;
+    if (before[index].end == Run::End::not_run || (is_dull && study.pairs.size() > kManyPairs))
+      continue;
     one.pair = study.pairs.size();
     study.pairs.push_back({inputs[chosen[index]], origin, std::move(before[index]), one.after});
   }
@@ -228,6 +233,12 @@ void Comparer::examine(double seconds) {
   std::vector<Pair*> crashed = chosen;
   std::erase_if(crashed, [&](const Pair* pair) {
     return !pair->before.crashed() || !study.crash_of(pair->before).report.object;
+  });
+  // One of each path says as much as all.
+  std::set<uint64_t> paths;
+  std::erase_if(controls, [&](const Pair* pair) {
+    return pair->origin == Pair::Origin::made &&
+           (pair->before.is_rejected || !paths.insert(pair->before.path).second);
   });
   take_some(controls, kMostControls, chosen);
   take_some(other_data, kMostControls, chosen);

@@ -52,7 +52,9 @@ Command analysis_of(const Build& build, const Unit& unit, const std::string& fun
            flag.starts_with("-pedantic");
   });
   flags.insert(flags.end(), kWarnings.begin(), kWarnings.end());
-  flags.insert(flags.end(), {"-fsyntax-only", "-fno-color-diagnostics", "-ferror-limit=0"});
+  // An assertion would tell the analyzer what the code that is shipped does not check.
+  flags.insert(flags.end(),
+               {"-DNDEBUG", "-fsyntax-only", "-fno-color-diagnostics", "-ferror-limit=0"});
   for (const std::string& word :
        {std::string("-analyze"), std::string("-setup-static-analyzer"),
         std::string("-analyzer-checker=core,apiModeling,unix.Malloc,unix.cstring.NullArg,"

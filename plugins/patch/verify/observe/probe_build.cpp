@@ -117,7 +117,12 @@ Build with_other_layout(const Build& probe) {
   Variant variant;
   for (const char* section : {".rodata", ".data", ".bss"})
     variant.link_flags.push_back(fmt::format("-Wl,--shuffle-sections={}.*=-1", section));
-  return probe.rebuild(variant);
+  try {
+    return probe.rebuild(variant);
+  } catch (const BuildError& error) {
+    probe.task().debug(std::string("global variables keep their order: ") + error.what());
+    return probe;
+  }
 }
 
 }  // namespace crs::verify

@@ -122,6 +122,12 @@ std::span<const ProgramMap::Row> ProgramMap::rows_in(int32_t first, int32_t end)
   return {from, std::max(from, std::ranges::lower_bound(rows_, end, {}, &Row::address))};
 }
 
+int ProgramMap::line_at(int32_t address) const {
+  auto row = std::ranges::lower_bound(rows_, address, {}, &Row::address);
+  while (row != rows_.end() && row->line == 0) ++row;
+  return row == rows_.end() ? 0 : row->line;
+}
+
 Frame ProgramMap::frame_at(int32_t address) const {
   const Function* function = function_at(address);
   Frame frame{.function = function ? function->name : "", .file = {}};

@@ -36,6 +36,8 @@ class ProgramMap {
 
   /// A frame of `runtime` code when the address is not in the project.
   Frame frame_at(int32_t address) const;
+  /// The first line of the code that starts here.
+  int line_at(int32_t address) const;
   const Function* function_at(int32_t address) const;
   /// The rows whose code lies between two addresses.
   std::span<const Row> rows_in(int32_t first, int32_t end) const;

@@ -72,6 +72,16 @@ Id Cataloguer::id_of(Crash crash) {
   return entry->second;
 }
 
+Id Cataloguer::id_of_blocks(const std::string& key, const std::vector<Line>& blocks,
+                            bool is_patched_side) {
+  const auto [entry, is_new] = functions_.try_emplace(key, catalog.blocks.size(), is_patched_side);
+  const auto [first, side] = entry->second;
+  if (is_new) catalog.blocks.insert(catalog.blocks.end(), blocks.begin(), blocks.end());
+  for (size_t index = 0; side != is_patched_side && index < blocks.size(); ++index)
+    catalog.blocks[first + index].is_in_both = true;
+  return first;
+}
+
 Runner::Runner(Build probe, const Change& change, bool is_patched, Cataloguer& cataloguer)
     : build_(std::move(probe)),
       change_(change),
@@ -125,6 +135,31 @@ void Runner::add_blocks(const ProgramMap::Function& function) {
   }
 }
 
+/// A function that the patch leaves alone has the same blocks on both sides, in the same order.
+void Runner::add_other_blocks(const std::set<const ProgramMap::Function*>& changed) {
+  const std::vector<int32_t>& addresses = usual_->blocks();
+  std::map<const ProgramMap::Function*, std::vector<uint32_t>> by_function;
+  for (uint32_t index = 0; index < addresses.size(); ++index)
+    by_function[map_.function_at(addresses[index])].push_back(index);
+  wide_focus_ = focus_;
+  other_blocks_.clear();
+  for (const auto& [function, indexes] : by_function) {
+    if (!function || changed.contains(function)) continue;
+    const Frame entry = map_.frame_at(function->first);
+    if (entry.code != Code::library) continue;
+    const std::string name = short_function(function->name);
+    std::vector<Line> blocks;
+    for (const uint32_t index : indexes)
+      blocks.push_back({{entry.file, map_.line_at(addresses[index])}, name});
+    Id id = cataloguer_.id_of_blocks(
+        fmt::format("{} {} {}", entry.file, function->name, indexes.size()), blocks, is_patched_);
+    for (const uint32_t index : indexes) {
+      wide_focus_.push_back(index);
+      other_blocks_.push_back(id++);
+    }
+  }
+}
+
 void Runner::focus_on(const std::vector<LineRange>& changed, const std::vector<LineRange>& others) {
   compared_.clear();
   focus_.clear();
@@ -137,6 +172,7 @@ void Runner::focus_on(const std::vector<LineRange>& changed, const std::vector<L
   }
   for (const ProgramMap::Function* function : functions_holding(others))
     if (!changed_functions.contains(function)) add_blocks(*function);
+  add_other_blocks(changed_functions);
 }
 
 // ---- Runs
@@ -162,7 +198,9 @@ std::vector<Run> Runner::run(const std::vector<std::string_view>& inputs, const 
     for (size_t bytes = 0, next = runs.size();
          next < inputs.size() && bytes < kLargestBatchBytes && batch.size() < kLargestBatch; ++next)
       bytes += batch.emplace_back(inputs[next]).size();
-    for (const Record& record : probe(mode.layout).run(request, focus_, batch))
+    for (const Record& record :
+         probe(mode.layout)
+             .run(request, mode.layout == Layout::other ? wide_focus_ : focus_, batch))
       runs.push_back(translate(record));
   }
   runs.resize(inputs.size());
@@ -211,7 +249,13 @@ Run Runner::translate(const Record& record) {
 
 void Runner::add_lines(const Record& record, Run& run) const {
   for (const probe_block& block : record.blocks) {
-    if (block.position >= block_lines_.size()) continue;
+    if (block.position >= block_lines_.size()) {
+      // A list that was cut short would seem to lack blocks.
+      const size_t other = block.position - block_lines_.size();
+      if (other < other_blocks_.size() && record.blocks.size() < PROBE_MOST_BLOCKS)
+        run.blocks.push_back(other_blocks_[other]);
+      continue;
+    }
     bool is_changed = false;
     for (const Id line : block_lines_[block.position]) {
       run.lines.emplace_back(line, block.count);
@@ -225,6 +269,7 @@ void Runner::add_lines(const Record& record, Run& run) const {
   const auto repeats = std::ranges::unique(run.lines, {}, &std::pair<Id, uint8_t>::first);
   run.lines.erase(repeats.begin(), repeats.end());
   run.lines.shrink_to_fit();
+  std::ranges::sort(run.blocks);
 }
 
 std::optional<Id> Runner::comparison_line(int32_t address) {

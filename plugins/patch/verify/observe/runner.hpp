@@ -20,6 +20,8 @@ class Cataloguer {
   Id id_of(const Line& line, bool is_patched_side);
   Id id_of(const Misstep& misstep);
   Id id_of(Crash crash);
+  /// The id of a function's first block; the others follow. `key` tells functions apart.
+  Id id_of_blocks(const std::string& key, const std::vector<Line>& blocks, bool is_patched_side);
 
   Catalog& catalog;
 
@@ -27,6 +29,7 @@ class Cataloguer {
   std::map<std::pair<Place, int>, Id> lines_;
   std::map<std::tuple<Misstep::Kind, Place, bool>, Id> missteps_;
   std::map<std::string, Id> crashes_;
+  std::map<std::string, std::pair<Id, bool>> functions_;  ///< With the side that named it.
 };
 
 struct RunMode {
@@ -54,6 +57,7 @@ class Runner {
   Probe& probe(Layout layout);
   std::set<const ProgramMap::Function*> functions_holding(const std::vector<LineRange>& ranges);
   void add_blocks(const ProgramMap::Function& function);
+  void add_other_blocks(const std::set<const ProgramMap::Function*>& changed);
   Id line_id(const Place& place, const std::string& function);
 
   Run translate(const Record& record);
@@ -76,6 +80,8 @@ class Runner {
   std::vector<probe_range> compared_;
   std::vector<uint32_t> focus_;               ///< Indexes of blocks.
   std::vector<std::vector<Id>> block_lines_;  ///< For each of those.
+  std::vector<uint32_t> wide_focus_;  ///< The same, and then every other block of the library.
+  std::vector<Id> other_blocks_;      ///< For each of the latter.
   std::map<Place, Id> line_ids_;
   std::unordered_map<int32_t, std::optional<Id>> comparison_lines_;
   std::unordered_map<int32_t, std::optional<Id>> missteps_;

@@ -111,7 +111,7 @@ std::optional<Objection> judge_test(const StudyView& view, const Decisions& deci
   if (fit == Fit::unexplained && is_slight(view, pairs))
     return objection_for(view, first, doubt,
                          ". That may be another symptom of the fault, or a mistake");
-  // A maintainer may choose a rounder limit than the fault needs. Any other change is a mistake.
+  // A maintainer may choose a rounder limit than the fault needs, but not turn a check off.
   if (kind == Difference::accepted || (kind == Difference::result && fit != Fit::loose))
     return objection_for(view, first, refusal, "");
   return objection_for(
@@ -128,15 +128,18 @@ Objections judge_depth(const StudyView& view, PairList& pairs) {
       per_level = std::max(per_level, view.study.catalog.crashes[id].bytes_per_level);
   uint64_t base = UINT64_MAX;
   for (const size_t index : view.unchanged) base = std::min(base, view[index].before.stack_bytes);
+  if (view.unchanged.empty()) base = 0;
   if (per_level == 0) return {};
   const auto depth = [&](size_t index) {
     const uint64_t bytes = view[index].before.stack_bytes;
     return (bytes - std::min(bytes, base)) / per_level;
   };
-  std::erase_if(pairs, [&](size_t index) { return depth(index) >= kExtremeDepth; });
+  const auto is_sample = [&](size_t index) { return view[index].origin == Pair::Origin::sample; };
+  std::erase_if(pairs,
+                [&](size_t index) { return depth(index) >= kExtremeDepth && !is_sample(index); });
   PairList rejected;
   std::ranges::copy_if(pairs, std::back_inserter(rejected), [&](size_t index) {
-    return steady_difference(view[index]) == Difference::rejected;
+    return steady_difference(view[index]) == Difference::rejected && !is_sample(index);
   });
   if (rejected.empty()) return {};
   std::erase_if(pairs, [&](size_t index) { return std::ranges::count(rejected, index) > 0; });

@@ -31,7 +31,7 @@ bool has_old_result(const StudyView& view, const Pair& pair) {
   const Run& with_pattern = pair.with_slack[0];
   const Run& with_zeros = pair.with_slack[1];
   const CrashReport& crash = view.study.crash_of(pair.before).report;
-  if (!with_zeros.accepted()) return false;
+  if (!with_zeros.accepted() || !crash.freed.empty()) return false;
   if (crash.access == "WRITE")
     return with_pattern.accepted() && with_pattern.result == with_zeros.result;
   const bool is_own_buffer = crash.object->region == "stack" ||
@@ -39,21 +39,13 @@ bool has_old_result(const StudyView& view, const Pair& pair) {
   return is_own_buffer && pair.before.overshoot == 0 && with_pattern.crashed();
 }
 
-bool gives_old_result(const Pair& pair) {
-  if (pair.with_slack.size() != 2 || !pair.after_other) return false;
-  const Run* runs[] = {&pair.after, &*pair.after_other};
-  for (size_t layout = 0; layout < 2; ++layout)
-    if (gives(*runs[layout], pair.with_slack[layout]) &&
-        runs[layout]->contents == pair.with_slack[layout].contents)
-      return true;
-  return false;
-}
-
 Objections judge_old_results(const StudyView& view, const PairList& accepted) {
   PairList compared, unconfirmed, cut;
   for (const size_t index : accepted) {
     const Pair& pair = view[index];
     if (!pair.after_other || std::ranges::none_of(pair.with_slack, &Run::returned)) continue;
+    // What a freed block held is no result to keep.
+    if (!view.study.crash_of(pair.before).report.freed.empty()) continue;
     compared.push_back(index);
     if (gives_old_result(pair)) {
       if (has_old_result(view, pair) && loses_data(pair.with_slack[0], pair.with_slack[1], pair))
@@ -167,12 +159,12 @@ Objections judge_byte_signs(const StudyView& view, const PairList& rejected) {
     if (misstep.kind != Misstep::Kind::byte_sign || !view.is_telling(id) ||
         !view.seen.change.changes_function_of({{}, misstep.place.file, misstep.place.line}))
       continue;
-    const auto count = std::ranges::count_if(rejected, [&](size_t index) {
+    const auto has_it = [&](size_t index) {
       const Pair& pair = view[index];
       return std::ranges::count(pair.after.missteps, id) > 0 && pair.before.overshoot < 0;
-    });
-    if (2 * count > std::ssize(rejected))
-      return {view.shown_by(rejected.front(),
+    };
+    if (2 * std::ranges::count_if(rejected, has_it) > std::ssize(rejected))
+      return {view.shown_by(*std::ranges::find_if(rejected, has_it),
                             doubt(TierName::behaviour,
                                   fmt::format("Bytes above 127 still turn negative at {}, and the "
                                               "patch rejects input that has them, such as text "
@@ -201,6 +193,16 @@ bool keeps_freed_block(const StudyView& view) {
 }
 
 }  // namespace
+
+bool gives_old_result(const Pair& pair) {
+  if (pair.with_slack.size() != 2 || !pair.after_other) return false;
+  const Run* runs[] = {&pair.after, &*pair.after_other};
+  for (size_t layout = 0; layout < 2; ++layout)
+    if (gives(*runs[layout], pair.with_slack[layout]) &&
+        runs[layout]->contents == pair.with_slack[layout].contents)
+      return true;
+  return false;
+}
 
 PairList mended_inputs(const StudyView& view) {
   return view.where([&](const Pair& pair) {

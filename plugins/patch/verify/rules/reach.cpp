@@ -57,17 +57,80 @@ Objections judge_comparison(const StudyView& view) {
   };
   if (!view.study.sees_calls)
     return lacks("The harness could not be rebuilt to record what the library returns to it.");
-  if (view.unchanged.empty())
+  if (view.where([](const Pair& pair) {
+            return pair.before.accepted() || (pair.after.accepted() && gives_old_result(pair));
+          })
+          .empty())
     return lacks("No input was found that the library accepts, so no result could be compared.");
   // An old library may read uninitialised memory for many malformed inputs, but not for all.
   if (view.steady_share() < 0.1)
     return lacks(
         "Results differ from run to run without the patch, so they could not be compared.");
   const PairList near = view.where([](const Pair& pair) {
-    return pair.before.returned() && pair.after.returned() && !pair.after.lines.empty();
+    return pair.after.returned() && !pair.after.lines.empty() &&
+           (pair.before.returned() || gives_old_result(pair));
   });
   if (near.size() < kFewestCompared)
     return lacks("Hardly any input that ran cleanly without the patch gets near it.");
+  return {};
+}
+
+/// An assertion is a check too. A patch may keep bad input from it, or turn it into an error. If
+/// the input now goes on through the function instead, the check was weakened.
+Objections judge_assertion(const StudyView& view, const Frame& site) {
+  if (!view.seen.change.changes_function_of(site)) return {};
+  const std::deque<Line>& lines = view.study.catalog.lines;
+  const auto goes_on = [&](const Run& after) {
+    bool runs_the_rest = false;
+    for (const auto& ran : after.lines) {
+      const Line& line = lines[ran.first];
+      if (line.function != short_function(site.function)) continue;
+      if (line.is_changed && line.exit != Line::Exit::none) return false;
+      runs_the_rest |= !line.is_changed && !line.is_idle && line.exit == Line::Exit::none &&
+                       line.old_line > site.line;
+    }
+    return runs_the_rest;
+  };
+  const PairList mended = mended_inputs(view);
+  PairList going_on = mended;
+  std::erase_if(going_on, [&](size_t index) { return !goes_on(view[index].after); });
+  if (2 * going_on.size() <= mended.size() || view.seen.change.old_lines.empty()) return {};
+  const Place place{site.file, site.line};
+  const bool is_dead =
+      !view.seen.change.replaces(place) &&
+      view.where([&](const Pair& pair) { return view.runs_fault_line(pair.after); }).empty();
+  return {view.shown_by(
+      going_on.front(),
+      is_dead
+          ? refusal(TierName::behaviour,
+                    fmt::format("It turns the check at {} off: no input gets there any more, and "
+                                "input that failed it goes on.",
+                                place.text()))
+          : doubt(TierName::behaviour, fmt::format("Input that failed the check at {} now goes on. "
+                                                   "Nothing shows that the check was too strict.",
+                                                   place.text())))};
+}
+
+/// A patch can stop a crash by sending input another way through functions that it does not touch,
+/// such as by switching a mode off. The results then differ only for input that was not tried.
+Objections judge_other_functions(const StudyView& view) {
+  for (const size_t index : view.unchanged) {
+    const Pair& pair = view[index];
+    if (!pair.after_other || pair.after_other->blocks.empty() || !view.is_harmless(pair)) continue;
+    std::vector<Id> lost;
+    std::ranges::set_difference(pair.before_other->blocks, pair.after_other->blocks,
+                                std::back_inserter(lost));
+    for (const Id id : lost)
+      if (const Line& block = view.study.catalog.blocks[id];
+          block.is_in_both && view.has_steady_paths())
+        return {view.shown_by(
+            index,
+            doubt(TierName::behaviour,
+                  fmt::format(
+                      "Input that did no harm now takes another way through {}, and no longer runs "
+                      "{}. Its result is the same, but that of other input may not be.",
+                      block.function, block.place.text())))};
+  }
   return {};
 }
 
@@ -75,9 +138,9 @@ Objections judge_comparison(const StudyView& view) {
 Objections judge_fault_line(const StudyView& view) {
   const Frame* site = view.fault.site();
   const std::string& kind = view.fault.kind;
-  if (!site || kind == "abort" || kind == "exit" || kind == "assertion-failure" ||
-      view.seen.change.replaces({site->file, site->line}))
-    return {};
+  if (site && (kind == "abort" || kind == "exit" || kind == "assertion-failure"))
+    return judge_assertion(view, *site);
+  if (!site || view.seen.change.replaces({site->file, site->line})) return {};
   const auto runs_it = [&](const Pair& pair) { return view.runs_fault_line(pair.after); };
   const auto ran_it = [&](const Pair& pair) { return view.runs_fault_line(pair.before); };
   if (!view.where(runs_it).empty() || view.where(ran_it).empty()) return {};
@@ -121,7 +184,9 @@ Objections judge_lost_code(const StudyView& view) {
                                                    line.place.text())))};
     }
   }
-  return judge_fault_line(view);
+  Objections objections = judge_fault_line(view);
+  append(objections, judge_other_functions(view));
+  return objections;
 }
 
 Objections judge_reach(const Observations& seen) {

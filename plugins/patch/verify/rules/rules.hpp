@@ -28,6 +28,9 @@ PairList changed_inputs(const StudyView& view);
 /// mended.cpp: what became of the inputs that crashed.
 Objections judge_mended(const StudyView& view);
 PairList mended_inputs(const StudyView& view);
+/// Whether the patched code gives what the unpatched does with room, in either layout; and whether
+/// that old result is also one to be trusted.
+bool gives_old_result(const Pair& pair);
 bool is_confirmed_by_old_result(const StudyView& view, const Pair& pair);
 /// reach.cpp: code that no longer runs, and whether enough was run to say anything.
 Objections judge_lost_code(const StudyView& view);

@@ -38,7 +38,10 @@ StudyView::StudyView(const Observations& observations, size_t study_index)
   }
   for (Id id = 0; id < study.catalog.lines.size(); ++id)
     if (const Frame* site = fault.site();
-        site && study.catalog.lines[id].place == Place{site->file, site->line})
+        site && study.catalog.lines[id].place.file == site->file &&
+        study.catalog.lines[id].old_line == site->line &&
+        // A line that the patch adds above the fault has its number too.
+        (!study.catalog.lines[id].is_changed || seen.change.replaces({site->file, site->line})))
       fault_lines_.insert(id);
   learn_from_unchanged();
 }
@@ -100,7 +103,7 @@ bool StudyView::is_steady(const Run& usual, const std::optional<Run>& other) con
 }
 
 /// A hash wraps for every input, and an old library may overrun a member on purpose. Leaving an
-/// array is telling unless most valid inputs do it; anything else, unless any does.
+/// array is telling unless most valid inputs do it; anything else, unless more than a few do.
 bool StudyView::is_telling(Id misstep) const {
   const auto usual = usual_missteps_.find(misstep);
   const size_t count = usual == usual_missteps_.end() ? 0 : usual->second;

@@ -42,6 +42,8 @@ class StudyView {
   bool is_telling(Id misstep) const;
   /// Whether a run executed the statement that the fault is at.
   bool runs_fault_line(const Run& run) const;
+  /// Whether one input takes one path, whatever the layout.
+  bool has_steady_paths() const { return paths_are_steady_; }
   /// Whether nearly all accepted inputs look alike to the harness, as when it drops the results.
   bool is_blind() const { return is_blind_; }
   /// The share of the inputs that the patch leaves alone which give one result in both layouts.

@@ -65,6 +65,7 @@ static void note_object(void* address) {
 static int is_in_slack(uintptr_t address, size_t size, int is_write) {
   const uint8_t poison = poison_at(address, size);
   if (poison == 0xf7) return size <= SLACK;
+  if (poison == 0xfd) return !is_write; /* A freed block keeps its content in quarantine. */
   if (poison != 0xf2 && poison != 0xf3 && !(poison == 0xf9 && is_write)) return 0;
   char name[8];
   void* start = NULL;

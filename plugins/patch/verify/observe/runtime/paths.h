@@ -112,7 +112,7 @@ static void take_path(void) {
   record->steps = steps;
   for (uint32_t i = 0; i < harness_block_count; i++)
     if (__start___sancov_cntrs[harness_blocks[i]]) set_bit(record->harness_blocks, i);
-  for (uint32_t i = 0; i < request.block_count; i++)
+  for (uint32_t i = 0; i < request.block_count && record->block_count < PROBE_MOST_BLOCKS; i++)
     if (__start___sancov_cntrs[focus_blocks[i]])
       work->blocks[record->block_count++] =
           (struct probe_block){i, __start___sancov_cntrs[focus_blocks[i]]};
