@@ -190,6 +190,7 @@ struct Study {
   std::set<Id> lines_run = {};  ///< By any run of the patched code that came to its end.
   size_t executions = 0;        ///< Of the patched code.
   std::set<Id> dismissed_crashes = {};
+  bool sees_errors = true;  ///< Some call of the harness could tell it of one.
 
   const Crash& crash_of(const Run& run) const { return catalog.crashes[run.crash]; }
   bool runs_change(const Run& after) const;

@@ -17,10 +17,14 @@
 int crs_program_main(int argc, char** argv);
 void __real_exit(int status);
 
+/* Whatever is linked in to compare two builds is told how the program ended. */
+void crs_watch_status(int status) __attribute__((weak));
+
 static jmp_buf ended;
 static _Thread_local int in_program;
 
 void __wrap_exit(int status) {
+  if (in_program && crs_watch_status) crs_watch_status(status);
   if (in_program) _longjmp(ended, 1);
   __real_exit(status);
 }
@@ -49,7 +53,7 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   close(first_free);
   optind = 0;
   in_program = 1;
-  if (!_setjmp(ended)) crs_program_main(count, argv);
+  if (!_setjmp(ended)) __wrap_exit(crs_program_main(count, argv));
   in_program = 0;
   /* A program counts on its end to close what it opened. */
   for (int descriptor = first_free; close(descriptor) == 0;) descriptor++;

@@ -122,6 +122,7 @@ void Comparer::aim(const ChangedCode& code, const std::vector<CrashReport>& own,
   if (std::ranges::count_if(invalid, &Run::returned) < std::ssize(garbage) / 4)
     invalid = run(after_, {garbage.begin(), garbage.end()}, mode);
   rejections_ = RejectionSigns(invalid, valid);
+  study.sees_errors = rejections_.are_known();
 }
 
 void Comparer::mark_spots(const ChangedCode& code) {

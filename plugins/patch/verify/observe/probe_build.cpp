@@ -64,8 +64,8 @@ Variant with_runtime(const Build& unpatched, const std::vector<std::string>& har
       variant.sources["probe/" + std::string(name)] = text;
   for (const std::string& name : harnesses) {
     const Harness& harness = unpatched.harness(name);
-    probe.call_names[name];
-    // A wrapped program has no calls of its own to watch: what it prints is its result.
+    probe.call_names[name] = {"main"};
+    // A wrapped program has no calls to watch: its result is what it prints, and its exit status.
     if (watching == Watching::nothing || harness.arguments) continue;
     WatchedSource watched = watch_harness(unpatched, harness, watching == Watching::outputs);
     probe.call_names[name] = std::move(watched.call_names);

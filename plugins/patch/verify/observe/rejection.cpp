@@ -33,6 +33,7 @@ bool takes(const Run& run, size_t block) {
 RejectionSigns::RejectionSigns(const std::vector<Run>& garbage, const std::vector<Run>& samples) {
   // With no valid input to go by, zero and one could each mean success.
   const bool has_valid = std::ranges::any_of(samples, &Run::returned);
+  throws_ = share(garbage, kinds_.size() - 1, kAny) > 0;
   bool has_learnt = false;
   for (size_t site = 0; site < kinds_.size(); ++site) {
     const bool takes_any_input = share(garbage, site, kAny) > 0.5 || site + 1 == kinds_.size();
@@ -50,6 +51,10 @@ RejectionSigns::RejectionSigns(const std::vector<Run>& garbage, const std::vecto
     const auto takes_it = [&](const Run& run) { return takes(run, block); };
     if (share(samples, takes_it) > 0.5 && share(garbage, takes_it) < 0.25) success_ = block;
   }
+}
+
+bool RejectionSigns::are_known() const {
+  return success_ || throws_ || std::any_of(kinds_.begin(), kinds_.end() - 1, std::identity());
 }
 
 bool RejectionSigns::fit(const Run& run) const {

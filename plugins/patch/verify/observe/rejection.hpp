@@ -12,11 +12,14 @@ class RejectionSigns {
   RejectionSigns(const std::vector<Run>& garbage, const std::vector<Run>& samples);
 
   bool fit(const Run& run) const;
+  /// Whether there is any, besides an exception that was never seen.
+  bool are_known() const;
 
  private:
   using Answers = decltype(Run::answers);
 
   Answers kinds_ = {};
+  bool throws_ = false;
   /// For a library that answers with an object or a longjmp: a block of the harness that only valid
   /// input gets to.
   std::optional<size_t> success_;

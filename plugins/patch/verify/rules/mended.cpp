@@ -40,6 +40,8 @@ bool has_old_result(const StudyView& view, const Pair& pair) {
 }
 
 Objections judge_old_results(const StudyView& view, const PairList& accepted) {
+  // Otherwise the other result may well be the library's way to report one.
+  const bool sees_errors = view.study.sees_errors;
   PairList compared, unconfirmed, cut;
   for (const size_t index : accepted) {
     const Pair& pair = view[index];
@@ -55,7 +57,7 @@ Objections judge_old_results(const StudyView& view, const PairList& accepted) {
     unconfirmed.push_back(index);
     const bool is_spoilt =
         std::ranges::any_of(pair.after.missteps, [&](Id id) { return view.is_telling(id); });
-    if (!has_old_result(view, pair) || is_spoilt) continue;
+    if (!has_old_result(view, pair) || is_spoilt || !sees_errors) continue;
     const std::string calls = view.difference_in_words(pair.with_slack[1], pair.after);
     return {view.shown_by(
         index, refusal(TierName::behaviour,

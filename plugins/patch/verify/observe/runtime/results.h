@@ -34,6 +34,11 @@ void crs_watch_integer(int site, long long value) {
     note_answer(site, value < 0 ? PROBE_NEGATIVE : value ? PROBE_POSITIVE : PROBE_ZERO, value);
 }
 
+/* From the harness that crs wraps around a program. */
+void crs_watch_status(int status) {
+  if (in_harness) note_answer(0, status ? PROBE_NEGATIVE : PROBE_ZERO, status);
+}
+
 void crs_watch_real(int site, double value) {
   (void)site;
   uint64_t bits;
