@@ -90,10 +90,11 @@ std::optional<Objection> judge_test(const StudyView& view, const Decisions& deci
   const bool is_sample = view[first].origin == Pair::Origin::sample;
   const Fit fit = decisions.fit(pairs);
   if (fit == Fit::tight) {
-    // Unless such input never gets to the fault: then the test stands where it catches too much.
-    const auto spared = std::ranges::count_if(
-        pairs, [&](size_t index) { return !view.runs_fault_line(view[index].before); });
-    if (kind == Difference::rejected && !is_sample && 10 * spared <= std::ssize(pairs))
+    // Unless such input was not on its way to the fault: then the test catches too much.
+    const auto spared = std::ranges::count_if(pairs, [&](size_t index) {
+      return view.turns_at_fault(view[index].before) <= view.turns_at_fault(view[index].after);
+    });
+    if (kind == Difference::rejected && !is_sample && 4 * spared <= std::ssize(pairs))
       return std::nullopt;
     return objection_for(view, first, is_sample ? refusal : doubt,
                          is_sample ? ", which is one of the target's own samples"

@@ -116,8 +116,10 @@ bool StudyView::is_harmless(const Pair& pair) const {
          std::ranges::none_of(pair.before.missteps, [&](Id id) { return is_telling(id); });
 }
 
-bool StudyView::runs_fault_line(const Run& run) const {
-  return std::ranges::any_of(fault_lines_, [&](Id line) { return run.count_of(line) > 0; });
+int StudyView::turns_at_fault(const Run& run) const {
+  int turns = 0;
+  for (const Id line : fault_lines_) turns = std::max(turns, run.count_of(line));
+  return turns;
 }
 
 std::string StudyView::difference_in_words(const Run& before, const Run& after) const {

@@ -40,8 +40,9 @@ class StudyView {
   bool is_harmless(const Pair& pair) const;
   /// Whether a misstep sets a run apart from those of valid inputs.
   bool is_telling(Id misstep) const;
-  /// Whether a run executed the statement that the fault is at.
-  bool runs_fault_line(const Run& run) const;
+  /// How often a run executed the statement that the fault is at.
+  int turns_at_fault(const Run& run) const;
+  bool runs_fault_line(const Run& run) const { return turns_at_fault(run) > 0; }
   /// Whether one input takes one path, whatever the layout.
   bool has_steady_paths() const { return paths_are_steady_; }
   /// Whether nearly all accepted inputs look alike to the harness, as when it drops the results.
