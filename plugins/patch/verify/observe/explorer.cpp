@@ -15,6 +15,15 @@ constexpr size_t kLongInput = 256;
 constexpr size_t kShortenings = 60;
 constexpr size_t kDeepInputs = 6;
 
+/// This many inputs are steered even if that takes several times the budget.
+constexpr size_t kFewestSteered = 4;
+constexpr double kPatience = 4;
+
+std::chrono::steady_clock::time_point after(std::chrono::steady_clock::time_point start,
+                                            double seconds) {
+  return start + std::chrono::milliseconds(static_cast<long>(seconds * 1000));
+}
+
 /// Exact near zero, and coarser further out.
 int64_t bucket(int64_t value) {
   const uint64_t size = value < 0 ? -static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
@@ -72,7 +81,7 @@ std::vector<Comparer::Tried> Explorer::run(const Inputs& inputs, Pair::Origin or
 }
 
 void Explorer::add(const Inputs& inputs, Pair::Origin origin, double seconds) {
-  deadline_ = Clock::now() + std::chrono::milliseconds(static_cast<long>(seconds * 1000));
+  deadline_ = after(Clock::now(), seconds);
   run(inputs, origin);
 }
 
@@ -132,7 +141,8 @@ std::optional<size_t> Explorer::next_to_steer() {
     const bool is_dull = pair.before.is_rejected && pair.after.is_rejected;
     const size_t turns = steered_by_outcome_[outcome_of(pair)];
     return std::tuple(is_dull || pair.after.crashed() ? 2 * turns + 2 : turns,
-                      pair.input.size() > kLongInput, pair.origin, pair.input.size());
+                      pair.input.size() > kLongInput, pair.origin != Pair::Origin::known,
+                      pair.origin, pair.input.size());
   });
   steered_.insert(chosen);
   ++steered_by_outcome_[outcome_of(study_.pairs[chosen])];
@@ -266,14 +276,25 @@ Inputs Explorer::deep_inputs() {
 }
 
 void Explorer::explore(size_t executions, double seconds) {
-  deadline_ = Clock::now() + std::chrono::milliseconds(static_cast<long>(seconds * 1000));
+  const auto start = Clock::now();
   const size_t goal = study_.executions + executions;
+  // On a slow harness, random edits would leave no time for the boundary, which matters most.
+  deadline_ = after(start, kPatience * seconds);
+  while (steered_.size() < kFewestSteered)
+    if (!steer_next()) break;
+  deadline_ = after(start, seconds);
   for (size_t done = SIZE_MAX; study_.executions < goal && done != study_.executions;) {
     done = study_.executions;
-    if (const std::optional<size_t> index = next_to_steer()) steer(*index);
     run(mutants(kMutantsInARound));
     if (nests_) run(deep_inputs());
+    steer_next();
   }
+}
+
+bool Explorer::steer_next() {
+  const std::optional<size_t> index = Clock::now() < deadline_ ? next_to_steer() : std::nullopt;
+  if (index) steer(*index);
+  return index.has_value();
 }
 
 Inputs Explorer::inputs_near_patch() const {

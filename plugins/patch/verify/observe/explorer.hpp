@@ -18,7 +18,7 @@ class Explorer {
   Explorer(Comparer& comparer, unsigned random_seed, bool nests);
 
   void add(const Inputs& inputs, Pair::Origin origin, double seconds);
-  /// Ends at whichever limit comes first.
+  /// Ends at whichever limit comes first, once a few inputs have been steered.
   void explore(size_t executions, double seconds);
   /// Inputs that get to the patch in different ways, for a fuzzer to start from.
   Inputs inputs_near_patch() const;
@@ -40,6 +40,7 @@ class Explorer {
   std::vector<size_t> offsets_to_nudge(const Pair& pair);
   std::vector<Gauge> gauges_of(const Pair& pair) const;
   void steer(size_t index);
+  bool steer_next();
   Inputs mutants(size_t count);
   Inputs deep_inputs();
 
