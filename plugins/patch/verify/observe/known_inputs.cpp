@@ -177,6 +177,15 @@ std::vector<KnownInput> Unpatched::replay(Replayers& patched, const Change& chan
     for (const Group* group : untouched)
       if (!any_touched && passes_through_change(group->crash, facts) == is_related)
         any_touched = add(*group, samples_of(*group, kRepresentatives, SIZE_MAX));
+  // Or the patch makes a slow input faster, though not fast.
+  for (KnownInput& input : known) {
+    if (input.after.report.kind != "timeout" || !passes_through_change(input.before, facts) ||
+        (any_touched && !input.is_meant))
+      continue;
+    input.after = patched.run(input.sample);
+    input.after.report = change.unpatched(std::move(input.after.report));
+    if (is_as_before(input)) break;
+  }
   std::vector<Sample> rest = meant;
   std::erase_if(rest, [&](const Sample& sample) { return !wanted.contains(sample.artifact); });
   add({}, std::move(rest));

@@ -133,7 +133,7 @@ void Observer::instrument(const std::string& harness) {
 void Observer::aim_at(size_t known_input) {
   const KnownInput& main = seen.known[known_input];
   seen.own = {main.before};
-  // An optimiser may send two faults to one instruction, so its word counts only for itself.
+  // A fault that only the project's own sanitizer sees has another look in the probe build.
   if (comparers_.empty() || main.before.tool != as_built_[known_input].tool)
     seen.own.push_back(as_built_[known_input]);
 }
@@ -142,7 +142,7 @@ TestRuns Observer::run_tests() const {
   TestRuns tests;
   tests.command = patched_.build.test_command();
   if (tests.command.empty()) return tests;
-  // New tests may need the diff's other edits to the tests, and then wait for those.
+  // New tests are the diff's own, and stay out of the first run unless its build files name them.
   const bool edits_tests = !is_empty(change_.own_tests) || !is_empty(change_.own_harnesses);
   const Variant everything =
       joined(joined(change_.extras, change_.own_tests), change_.own_harnesses);
