@@ -21,9 +21,11 @@ void __real_exit(int status);
 void crs_watch_status(int status) __attribute__((weak));
 
 static jmp_buf ended;
-static _Thread_local int in_program;
+static _Thread_local char* program_frame;
 
 void __wrap_exit(int status) {
+  /* A fuzzer may have left the program by a jump of its own, and now ends from further up. */
+  const int in_program = (char*)__builtin_frame_address(0) <= program_frame;
   if (in_program && crs_watch_status) crs_watch_status(status);
   if (in_program) _longjmp(ended, 1);
   __real_exit(status);
@@ -52,9 +54,9 @@ int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const int first_free = dup(file);
   close(first_free);
   optind = 0;
-  in_program = 1;
+  program_frame = __builtin_frame_address(0);
   if (!_setjmp(ended)) __wrap_exit(crs_program_main(count, argv));
-  in_program = 0;
+  program_frame = NULL;
   /* A program counts on its end to close what it opened. */
   for (int descriptor = first_free; close(descriptor) == 0;) descriptor++;
   return 0;

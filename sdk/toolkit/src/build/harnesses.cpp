@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <crs/toolkit/embedded.hpp>
+#include <crs/toolkit/parallel.hpp>
 #include <crs/toolkit/text.hpp>
 
 #include "build/state.hpp"
@@ -30,10 +31,41 @@ void link_with_library(BuildState& state, Harness& harness) {
   harness.units = units_in(view(state).read(harness.program).value_or(""), state.units);
 }
 
+/// A program tells its units by their objects' names, so no two units may have the same.
+size_t index_for(BuildState& state, Unit unit) {
+  const auto name_of = [](const Unit& one) { return fs::path(one.object).filename(); };
+  const size_t index = std::ranges::find(state.units, name_of(unit), name_of) - state.units.begin();
+  if (index == state.units.size()) state.units.push_back(std::move(unit));
+  return index;
+}
+
 size_t add_unit(BuildState& state, Unit unit) {
   compile_unit(state, unit);
-  state.units.push_back(std::move(unit));
-  return state.units.size() - 1;
+  return index_for(state, std::move(unit));
+}
+
+size_t add_renamed_main(BuildState& state, const std::string& source) {
+  const auto found = std::ranges::find(state.units, source, &Unit::source);
+  if (found == state.units.end()) throw BuildError("the build did not compile " + source, "");
+  Unit renamed = *found;
+  renamed.flags.emplace_back(kWrappedMain);
+  return add_unit(state, renamed);
+}
+
+/// Gives the harness copies of its units, so that the other harnesses stay as they are.
+void add_checks(BuildState& state, Harness& harness, const Directives& directives) {
+  if (std::ranges::count(directives.flags, kMemberChecks))
+    add_overlay(state, std::string(kMemberChecks), runtime_files().at("member_checks.h"));
+  std::vector<Unit> units;
+  for (const size_t index : harness.units) {
+    Unit& unit = units.emplace_back(state.units[index]);
+    unit.flags.emplace_back(kChecked);
+    append(unit.flags, directives.flags);
+  }
+  parallel_for(units.size(), state.task.cores(), [&](size_t i) { compile_unit(state, units[i]); });
+  for (size_t i = 0; i < units.size(); ++i) harness.units[i] = index_for(state, units[i]);
+  append(harness.link_flags, directives.link_flags);
+  link_harness(state, harness);
 }
 
 /// The file that a link argument names: a path, or a -l that one of the -L folders satisfies.
@@ -165,10 +197,13 @@ void add_harness(BuildState& state, const std::string& source, bool is_generated
   harness.link_folder = kProject;
   harness.units = {
       add_unit(state, {source, harness.link_folder, harness_flags(state, is_cxx), is_cxx, {}, {}})};
+  const Directives directives = read_directives(view(state).read(source).value_or(""));
+  if (!directives.main.empty()) harness.units.push_back(add_renamed_main(state, directives.main));
   harness.link_flags = standard_flags(state.recipe.sanitizer);
   append(harness.link_flags, constant_link_flags());
   harness.link_flags.emplace_back("-fsanitize=fuzzer");
   link_with_library(state, harness);
+  if (!directives.flags.empty()) add_checks(state, harness, directives);
   state.harnesses.push_back(std::move(harness));
 }
 

@@ -135,6 +135,7 @@ void save_build(const Build& build, const fs::path& folder) {
                                       {"units", units},
                                       {"library", indexes_json(state.library)},
                                       {"library_link_flags", json_array(state.library_link_flags)},
+                                      {"left_out", json_array(state.left_out)},
                                       {"generated", json_array(state.generated)},
                                       {"layers", state.layers.size()},
                                       {"overlay", pairs_json(state.overlay)},
@@ -154,6 +155,7 @@ BuildState load_build(const Task& task, const fs::path& folder) {
     state.harnesses.push_back(harness_from(harness, state.units.size()));
   state.library = indexes_at(manifest, "library", state.units.size());
   state.library_link_flags = texts_at(manifest, "library_link_flags");
+  state.left_out = texts_at(manifest, "left_out");
   state.generated = texts_at(manifest, "generated");
   state.overlay = pairs_at(manifest, "overlay");
   state.changes = pairs_at(manifest, "changes");

@@ -104,29 +104,43 @@ class Workshop {
   std::string names_digest_;
 };
 
-/// A build that only stumbles over documentation, tests or tools has still made the library.
-void judge(const BuildState& state, const Outcome& outcome, const Records& records,
-           const fs::path& tree) {
+Words failed_sources(const BuildState& state, const Records& records) {
+  std::set<std::string> failed;
+  for (const std::string& path : records.failed)
+    if (view(state).role_of(path) == FileRole::library &&
+        std::ranges::count(state.units, path, &Unit::source) == 0)
+      failed.insert(view(state).target_path(path).value_or(path));
+  return {failed.begin(), failed.end()};
+}
+
+/// A build that stumbles over documentation, tests, tools or an optional part has still made the
+/// library. A build of changed sources may lose only what `earlier` had to leave out too.
+void judge(const BuildState& state, const Outcome& outcome, const fs::path& tree,
+           const BuildState* earlier) {
   const Recipe& recipe = state.recipe;
   const auto is_library = [&](const std::string& path) {
     return view(state).role_of(path) == FileRole::library;
   };
-  const auto failures = static_cast<size_t>(std::ranges::count_if(records.failed, is_library));
-  const size_t tolerated = recipe.is_guess ? state.library.size() : 0;
   const std::string what =
       recipe.makes_harnesses ? recipe.system : "the " + recipe.system + " build";
-  // Or it may have stopped before most of the library had its turn.
   const auto sources =
       std::ranges::count_if(files_below(tree / "src/project"), [&](const auto& file) {
         return fs::path(file).extension().string().starts_with(".c") && is_library(file);
       });
   const auto compiled = std::ranges::count_if(state.units, is_library, &Unit::source);
-  const bool is_scant = state.library.empty() || 4 * compiled < sources;
-  if (recipe.makes_harnesses || !outcome.exited() || is_scant || failures > tolerated)
+  // The project's own build may have stopped early, and then its loose sources may do better.
+  const bool is_scant = recipe.is_guess ? compiled == 0
+                                        : state.library.empty() || 4 * compiled < sources ||
+                                              state.left_out.size() > state.library.size();
+  const bool has_lost_more = earlier && !std::ranges::includes(earlier->left_out, state.left_out);
+  if (recipe.makes_harnesses || !outcome.exited() || is_scant || has_lost_more)
     check_built(outcome, what);
-  if (!outcome.ok())
-    state.task.warn(fmt::format("{} compiled {} library sources, but not everything: {}", what,
-                                state.library.size(), diagnose(outcome.out)));
+  if (outcome.ok()) return;
+  const std::string lost = state.left_out.empty()
+                               ? "not everything"
+                               : "left out " + head(join(state.left_out, ", "), 300);
+  state.task.warn(fmt::format("{} compiled {} library sources, but {}: {}", what,
+                              state.library.size(), lost, diagnose(outcome.out)));
 }
 
 /// One unit for each source of the library, leaving out programs' main files.
@@ -210,7 +224,8 @@ void keep_units(BuildState& state, const fs::path& built) {
   check_built(run(state.task, layer_command(state, argv, std::string(kFirstLayer))), "ar");
 }
 
-BuildState compile(const Task& task, const Recipe& recipe, const Stage& stage) {
+BuildState compile(const Task& task, const Recipe& recipe, const Stage& stage,
+                   const BuildState* earlier = nullptr) {
   const Workshop workshop(task, recipe, stage);
   const Outcome outcome = workshop.run_script(recipe.script, kBuildSeconds);
   task.debug(outcome.out);
@@ -222,7 +237,8 @@ BuildState compile(const Task& task, const Recipe& recipe, const Stage& stage) {
   state.root = state.owned.back()->path();
   for (const RecordedUnit& record : records.units) state.units.push_back(record.unit);
   state.library = library_units(state, records);
-  judge(state, outcome, records, workshop.tree());
+  state.left_out = failed_sources(state, records);
+  judge(state, outcome, workshop.tree(), earlier);
   if (!outcome.ok()) state.problems.push_back(tail(outcome.out, kTestLogBytes));
   state.library_link_flags = system_libraries(state, records);
 
@@ -284,7 +300,7 @@ void keep_generated(BuildState& state, const fs::path& built, const std::string&
 }
 
 BuildState compile_again(const BuildState& state) {
-  BuildState fresh = compile(state.task, state.recipe, restage(state));
+  BuildState fresh = compile(state.task, state.recipe, restage(state), &state);
   fresh.changes = state.changes;
   fresh.removed = state.removed;
   fresh.executable = state.executable;

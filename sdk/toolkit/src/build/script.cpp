@@ -98,9 +98,12 @@ std::string unit_commands(const Build& build, size_t index, const std::string& h
   else if (is_below(unit.source, kHarnessFolder))
     text += write_command(unit.source, build.read(unit.source).value_or(""));
 
-  std::string command =
-      fmt::format("{}{} {} -c {} -o {}", unit.is_cxx ? "$CXX" : "$CC", own_flags(state, unit.flags),
-                  unit.is_cxx ? "$CXXFLAGS" : "$CFLAGS", source, object_of(state, index));
+  // What a harness asked for must win over the usual flags.
+  const auto checks = std::ranges::find(unit.flags, kChecked);
+  std::string command = fmt::format(
+      "{}{} {}{} -c {} -o {}", unit.is_cxx ? "$CXX" : "$CC",
+      own_flags(state, {unit.flags.begin(), checks}), unit.is_cxx ? "$CXXFLAGS" : "$CFLAGS",
+      own_flags(state, {checks, unit.flags.end()}), source, object_of(state, index));
   if (unit.folder != kProject && is_in_tree(unit.folder))
     command = fmt::format("(mkdir -p {0} && cd {0} && {1})", portable(unit.folder), command);
   text += command + "\n";
@@ -155,6 +158,8 @@ std::string Build::build_script(const Words& names, const std::string& harness_f
   }
   if (runs_recipe) text += recipe_commands(*state_);
   if (!compiled.empty()) text += "mkdir -p \"$WORK/objects\"\n";
+  if (const std::string path(kMemberChecks); state_->overlay.contains(path))
+    text += write_command(path, read(path).value_or(""));
   for (const size_t index : compiled) text += unit_commands(*this, index, harness_folder);
   return text + links;
 }

@@ -16,6 +16,9 @@ inline constexpr std::string_view kFirstLayer = "/crs/0";
 inline constexpr std::string_view kLibrary = "/crs/0/library.a";
 /// Tells compiler.sh to rename a unit's main.
 inline constexpr std::string_view kWrappedMain = "-DCRS_WRAPPED_MAIN";
+/// Among a unit's flags, it comes before those that its harness asked for.
+inline constexpr std::string_view kChecked = "-DCRS_CHECKED";
+inline constexpr std::string_view kMemberChecks = "/work/crs-member-checks.h";
 
 struct BuildState {
   Task task;
@@ -31,6 +34,7 @@ struct BuildState {
   std::vector<size_t> library = {};  ///< The units in kLibrary.
   Words library_link_flags = {};     ///< The system's libraries that they need.
   std::vector<Harness> harnesses = {};
+  Words left_out = {};   ///< Sources of the library that did not compile.
   Words generated = {};  ///< Files that the build wrote and a unit or a link reads.
   Pairs overlay = {};    ///< From a sandbox path to the file in a layer that stands in for it.
 
@@ -134,6 +138,17 @@ void link_harness(const BuildState& state, Harness& harness);
 /// Adds a new source, by target path, to a recipe that is only a list of compile commands.
 void list_source(Recipe& recipe, const std::string& path);
 void unlist_source(Recipe& recipe, const std::string& path);
+
+// directives.cpp
+
+struct Directives {
+  Words flags = {};  ///< For a copy of every unit that the harness links.
+  Words link_flags = {};
+  std::string main = {};  ///< The source whose main it calls, as crs_program_main.
+};
+
+/// Throws BuildError.
+Directives read_directives(const std::string& source);
 
 // harnesses.cpp
 
