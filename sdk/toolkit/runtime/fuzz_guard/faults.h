@@ -1,7 +1,7 @@
 /* Ways out of an execution: a sanitizer's report, a fatal signal, a hang. */
 #pragma once
 
-#include "sites.h"
+#include "allocations.h"
 
 /* `frame` is that of the function which the faulty code called. */
 static _Noreturn void abandon(const uintptr_t* frame) {
@@ -62,17 +62,25 @@ static unsigned patience; /* In ticks. */
 static uintptr_t code_start = UINTPTR_MAX, code_end;
 
 /* Counts CPU time, so that a busy machine makes no hangs. The first hangs are waited out and kept;
- * after them, any slow execution is cut short. */
+ * after them, an execution is cut short once it is far slower than those that end. */
 static void on_tick(int number, siginfo_t* info, void* context) {
   (void)number, (void)info;
-  static uint64_t watched, ticks;
+  static uint64_t watched, ticks, useful_ticks, first_execution;
+  earn_credit();
   if (!in_harness) return;
+  if (!first_execution) first_execution = counts->executions - 1;
+  useful_ticks++;
   ticks = watched == counts->executions ? ticks + 1 : 0;
   watched = counts->executions;
   const int is_wanted = counts->hangs < KEPT_HANGS;
   /* Other code than the target's may hold a lock. */
   const uintptr_t address = registers_of(context).address;
-  if (ticks < (is_wanted ? patience : 2) || address < code_start || address > code_end) return;
+  const uint64_t slow = 1 + 50 * (useful_ticks - ticks) / (watched - first_execution + 1);
+  const uint64_t limit = is_wanted                    ? patience
+                         : slow < TICKS_A_SECOND / 10 ? slow
+                                                      : TICKS_A_SECOND / 10;
+  if (ticks < limit || address < code_start || address > code_end) return;
+  useful_ticks -= ticks + 1;
   counts->hangs++;
   if (!has_crashed++ && is_wanted) keep("timeout", HANG);
   _longjmp(escape, 1);

@@ -6,15 +6,16 @@
  * are handled alike. What cannot be abandoned safely ends the process, and crs starts another.
  *
  * The folder CRS_FUZZ holds:
- *   counts, sites   the state that outlives the process
- *   found-*         the crashing inputs that are worth keeping
- *   ended           gets the input that made the guard end the process
- *   fatal-N         inputs to skip, because they ended a process while it loaded its corpus
- *   focus           a byte for each edge: inputs that reach none of those set are turned down
- *   reached         if it exists, gets a byte for each edge, and `addresses` their addresses
+ *   counts, sites, lessons   the state that outlives the process
+ *   found-*         the crashing inputs that are worth keeping, and inputs with a corrected
+ * checksum ended           gets the input that made the guard end the process fatal-N inputs to
+ * skip, because they ended a process while it loaded its corpus focus           a byte for each
+ * edge: inputs that reach none of those set are turned down reached         if it exists, gets a
+ * byte for each edge, and `addresses` their addresses
  */
+#include "checksums.h"
 #include "faults.h"
-#include "leaks.h"
+#include "nesting.h"
 
 static struct {
   const uint8_t* bytes;
@@ -24,10 +25,7 @@ static size_t fatal_count;
 static uint8_t* reached;
 static uint32_t* focus;
 static size_t focus_count;
-
-static void* allocate(size_t size) {
-  return mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-}
+static int may_lengthen;
 
 static void load_requests(void) {
   for (char name[32]; fatal_count < MOST_FATAL; fatal_count++) {
@@ -60,6 +58,8 @@ static void start(void) {
   path = allocate(words * sizeof *path);
   sites = map_file("sites", &(size_t){MOST_SITES * site_size()});
   counts = map_file("counts", &(size_t){sizeof *counts});
+  lessons = map_file("lessons", &(size_t){sizeof *lessons});
+  may_lengthen = !getenv("CRS_FUZZ_SHORT");
   load_requests();
 #ifdef CRS_ADDRESS_SANITIZER
   plain_memmove = dlsym(RTLD_NEXT, "memmove");
@@ -72,6 +72,7 @@ static void start(void) {
   /* ThreadSanitizer deadlocks after a jump out of a signal handler. */
   if (__tsan_init) return;
   start_ticks();
+  rations_memory = !reached;
   static struct sigaction action = {.sa_sigaction = on_signal,
                                     .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER};
   for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++)
@@ -94,29 +95,45 @@ static int misses_focus(void) {
   return was_reached;
 }
 
-/* Abandoned executions free nothing. A new process is cheaper than a false out-of-memory. */
-static void limit_waste(void) {
-  static unsigned abandoned;
-  if (++abandoned % 64 == 0 && __sanitizer_get_current_allocated_bytes &&
-      __sanitizer_get_current_allocated_bytes() > (size_t)512 << 20)
-    _exit(RESTART);
+/* Tries inputs of the guard's own, in about one execution of thirty. libFuzzer must not credit its
+ * input with what they reach. */
+static void experiment(const uint8_t* data, size_t size) {
+  enum { SHORTEST_PAUSE = 256, PAUSE_FOR_AN_EXECUTION = 32, TRIES_AT_A_RECORD = 48 };
+  static uint64_t next_turn;
+  static uint8_t* counters;
+  const size_t depth = stack_depth();
+  const int is_record = depth > counts->deepest + counts->deepest / 8;
+  if (size == 0 || (!is_record && counts->executions < next_turn)) return;
+  if (is_record) counts->deepest = depth;
+  if (!counters) counters = allocate(edges);
+  memcpy(counters, __start___sancov_cntrs, edges);
+  const uintptr_t lowest = __sancov_lowest_stack;
+  const uint64_t before = counts->executions;
+
+  look_for_checksum(data, size);
+  int has_grown = 0;
+  for (int i = 0; may_lengthen && !has_grown && i < (is_record ? TRIES_AT_A_RECORD : 2); i++)
+    has_grown = try_nesting(data, size, depth);
+
+  const uint64_t spent = counts->executions - before + (has_grown ? SHORTEST_PAUSE : 0);
+  next_turn = counts->executions + SHORTEST_PAUSE + PAUSE_FOR_AN_EXECUTION * spent;
+  memcpy(__start___sancov_cntrs, counters, edges);
+  __sancov_lowest_stack = lowest;
 }
 
 int __wrap_LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (!counts) start();
-  counts->executions++;
-  if (is_fatal(data, size)) return TURN_DOWN;
-  input = data;
-  input_size = size;
-  has_crashed = 0;
-  entry_frame = FRAME;
-  volatile int answer = 0;
-  in_harness = 1;
-  if (!_setjmp(escape)) answer = __real_LLVMFuzzerTestOneInput(data, size);
-  in_harness = 0;
-  if (blocks) check_leaks();
+  if (is_fatal(data, size)) {
+    counts->executions++;
+    return TURN_DOWN;
+  }
+  const int answer = execute_listening(data, size, 0);
+  uint8_t* corrected =
+      listener.mismatch.place && !has_failed() ? execute_corrected(data, size) : NULL;
   for (size_t edge = 0; reached && edge < edges; edge++)
     reached[edge] |= __start___sancov_cntrs[edge];
-  if (has_crashed) limit_waste();
-  return has_crashed || misses_focus() ? TURN_DOWN : answer;
+  const int is_unwanted = has_failed() || misses_focus();
+  if (!is_unwanted && !reached) experiment(corrected ? corrected : data, size);
+  free(corrected);
+  return is_unwanted ? TURN_DOWN : answer;
 }

@@ -17,9 +17,10 @@ static void on_free(void* block) {
 }
 
 static void check_leaks(void) {
-  if (allocations > frees || has_crashed) {
+  if (allocations > frees || has_crashed || was_cut_short) {
     /* A check takes long, so only inputs with a new path get one. */
-    if (!has_crashed && is_worth_keeping(LEAK, LEAK_CHECKS) && __lsan_do_recoverable_leak_check()) {
+    if (!has_crashed && !was_cut_short && is_worth_keeping(LEAK, LEAK_CHECKS) &&
+        __lsan_do_recoverable_leak_check()) {
       counts->crashes++;
       keep("leak", LEAK);
     }

@@ -10,6 +10,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -23,7 +24,7 @@
 #define TURN_DOWN (__clang_major__ >= 15 ? -1 : 0)
 
 enum { RESTART = 75, MOST_SITES = 256, MOST_FATAL = 256, MOST_BLOCKS = 1 << 20, LEAK_CHECKS = 64 };
-enum { TICKS_A_SECOND = 20, KEPT_HANGS = 2 };
+enum { TICKS_A_SECOND = 100, KEPT_HANGS = 2 };
 enum { STACK_OVERFLOW = 1, LEAK = 2, HANG = 3 }; /* Sites that are no instruction. */
 
 extern uint8_t __start___sancov_cntrs[] WEAK, __stop___sancov_cntrs[] WEAK;
@@ -41,15 +42,19 @@ static const char* folder;
 static unsigned quota;
 static size_t edges, words; /* `words` of 64 bits hold a bit for each edge. */
 static struct counts {
-  uint64_t executions, crashes, kept, hangs;
+  uint64_t executions, crashes, kept, hangs, nests, deepest;
 }* counts;
 
 static const uint8_t* input;
 static size_t input_size;
-static int has_crashed;
+static int has_crashed, was_cut_short;
 static jmp_buf escape;
 static uintptr_t* entry_frame;
 static _Thread_local int in_harness;
+
+static void* allocate(size_t size) {
+  return mmap(NULL, size + 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
 
 /* System calls are made directly, out of the sanitizers' sight. */
 

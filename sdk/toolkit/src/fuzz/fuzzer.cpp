@@ -148,7 +148,7 @@ class Run {
       arguments.push_back(path_of(build.task(), mounts[index]));
 
     const bool leaks = options_.leaks || build.sanitizer() == "leak";
-    const bool goes_on = bench_.is_guarded && build.sanitizer() == "address";
+    const bool goes_on = bench_.is_guarded && has_address_sanitizer(build, bench_.harness());
     Command command = build.command(bench_.harness(), arguments,
                                     fmt::format("{}:detect_leaks={:d}{}", kSanitizerOptions, leaks,
                                                 goes_on ? kAddressOptions : ""));
@@ -156,6 +156,7 @@ class Run {
     command.environment["CRS_FUZZ"] = work;
     command.environment["CRS_FUZZ_QUOTA"] = std::to_string(options_.crashes_per_site);
     command.environment["CRS_FUZZ_SECONDS"] = std::to_string(options_.timeout_seconds);
+    if (contains(join(arguments, " "), " -max_len=")) command.environment["CRS_FUZZ_SHORT"] = "1";
     if (leaks) command.environment["CRS_FUZZ_LEAKS"] = "1";
     command.seconds = options_.seconds > 0 ? options_.seconds + 60 : 3600;
     command.output_mb = 1 << 20;  // It is read and dropped as it comes.
@@ -210,7 +211,11 @@ class Run {
     for (const std::string& name : bench_.files("found-")) {
       const auto parts = split(name, '-');
       const auto input = bench_.take(name);
-      if (input && parts.size() == 4) keep({*input, std::string(parts[2]), std::string(parts[3])});
+      if (!input || parts.size() != 4) continue;
+      if (parts[2] == "corrected")
+        write_file(options_.corpus / sha256(*input).substr(0, 16), *input);
+      else
+        keep({*input, std::string(parts[2]), std::string(parts[3])});
     }
     const Counts now = counts();
     result_.executions = bench_.is_guarded ? now.executions - before_.executions
@@ -321,7 +326,8 @@ std::vector<Edge> Fuzzer::coverage(const std::vector<fs::path>& folders) {
               std::make_shared<TemporaryFolder>(build.task().scratch())};
   const TemporaryFolder corpus(build.task().scratch());
   bench.request("reached", std::string(1, '\0'));
-  const FuzzOptions options{.corpus = corpus.path(), .seeds = folders, .executions = 1};
+  const FuzzOptions options{
+      .corpus = corpus.path(), .seeds = folders, .executions = 1, .timeout_seconds = 1};
   Run(bench, options).finish();
 
   if (!state_->edges)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <crs/toolkit/embedded.hpp>
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/toolchain.hpp>
@@ -10,15 +11,23 @@
 
 namespace crs {
 
+bool has_address_sanitizer(const Build& build, const Harness& harness) {
+  return build.sanitizer() == "address" &&
+         std::ranges::count(harness.link_flags, "-fno-sanitize=address") == 0;
+}
+
 Build link_guard(const Build& build, const std::string& harness) {
-  Variant variant{.link_flags = {"-Wl,--wrap=LLVMFuzzerTestOneInput"}, .harnesses = {harness}};
-  for (const auto& [name, text] : runtime_files())
-    if (name.starts_with("fuzz_guard/")) variant.sources[std::string(name)] = text;
-  static const RE2 fault(R"(FAULT\((__\w+)\))");
-  re2::StringPiece rest(variant.sources.at("fuzz_guard/faults.h"));
-  for (std::string name; RE2::FindAndConsume(&rest, fault, &name);)
-    variant.link_flags.push_back("-Wl,--wrap=" + name);
-  if (build.sanitizer() == "address") {
+  Variant variant{.link_flags = {"-Wl,--wrap=LLVMFuzzerTestOneInput", "-Wl,--wrap=memcmp"},
+                  .harnesses = {harness}};
+  static const RE2 wrapped(R"((?:FAULT\(|\nALLOCATOR\(|\nCOMPARISON\()(_\w+|\w+alloc)[,)])");
+  for (const auto& [file, text] : runtime_files()) {
+    if (!file.starts_with("fuzz_guard/")) continue;
+    variant.sources[std::string(file)] = text;
+    re2::StringPiece rest(text.data(), text.size());
+    for (std::string name; RE2::FindAndConsume(&rest, wrapped, &name);)
+      variant.link_flags.push_back("-Wl,--wrap=" + name);
+  }
+  if (has_address_sanitizer(build, build.harness(harness))) {
     variant.sources.at("fuzz_guard/guard.c").insert(0, "#define CRS_ADDRESS_SANITIZER\n");
     for (const std::string name : {"memcpy", "memmove", "memset"})
       variant.link_flags.push_back("-Wl,--wrap=__asan_" + name);

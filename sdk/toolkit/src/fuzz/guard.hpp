@@ -5,6 +5,9 @@
 
 namespace crs {
 
+/// A harness may ask for another sanitizer than its build's.
+bool has_address_sanitizer(const Build& build, const Harness& harness);
+
 /// The build with only this harness, linked with the guard. Throws BuildError.
 Build link_guard(const Build& build, const std::string& harness);
 

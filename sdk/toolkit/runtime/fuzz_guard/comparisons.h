@@ -1,0 +1,76 @@
+/* Listens to the comparisons that the instrumentation reports to libFuzzer. */
+#pragma once
+
+#include "state.h"
+
+enum { RECENT = 32, MOST_WATCHED = 4, LONGEST_DIGEST = 64 };
+
+struct comparison {
+  uint64_t place; /* In the program. Zero when there was no comparison. */
+  uint64_t sides[2];
+  size_t width; /* The bytes that hold both sides. */
+};
+
+static struct {
+  int is_on;
+  int hears_all; /* And keeps the last unequal ones in `recent`. */
+  uint64_t places[MOST_WATCHED];
+  struct comparison mismatch; /* The first at one of `places`. */
+  size_t matches;             /* At those places, before it. */
+  struct comparison recent[RECENT];
+  size_t recent_count;
+} listener;
+
+__attribute__((noinline)) static void hear(const void* address, uint64_t a, uint64_t b,
+                                           size_t size) {
+  if (!in_harness) return;
+  const uint64_t both = a | b;
+  const size_t width = both >> 32 ? 8 : both >> 16 ? 4 : both >> 8 || size == 2 ? 2 : 1;
+  const struct comparison heard = {(uintptr_t)address - (uintptr_t)&__ehdr_start, {a, b}, width};
+  if (listener.hears_all && a != b) listener.recent[listener.recent_count++ % RECENT] = heard;
+  for (size_t i = 0; i < MOST_WATCHED && !listener.mismatch.place; i++) {
+    if (listener.places[i] != heard.place) continue;
+    if (a != b) listener.mismatch = heard;
+    listener.matches += a == b;
+  }
+}
+
+static uint64_t load(const uint8_t* at, size_t width, int is_big_endian) {
+  uint64_t value = 0;
+  for (size_t i = 0; i < width; i++) value = value << 8 | at[is_big_endian ? i : width - 1 - i];
+  return value;
+}
+
+/* A digest is heard as numbers of eight bytes, up to the first that differs. */
+__attribute__((noinline)) static void hear_bytes(const void* address, const uint8_t* a,
+                                                 const uint8_t* b, size_t size) {
+  for (size_t at = 0; at < size; at += 8) {
+    const size_t width = size - at < 8 ? size - at : 8;
+    const uint64_t left = load(a + at, width, 0), right = load(b + at, width, 0);
+    hear(address, left, right, width);
+    if (left != right) return;
+  }
+}
+
+/* libFuzzer tells comparisons apart by their return address, which the tail call keeps. */
+int __real_memcmp(const void* a, const void* b, size_t size);
+int __wrap_memcmp(const void* a, const void* b, size_t size) {
+  if (listener.is_on && in_harness && size <= LONGEST_DIGEST)
+    hear_bytes(__builtin_return_address(0), a, b, size);
+  __attribute__((musttail)) return __real_memcmp(a, b, size);
+}
+
+#define COMPARISON(name, type)                                                                  \
+  void __real_##name(type a, type b);                                                           \
+  void __wrap_##name(type a, type b) {                                                          \
+    if (__builtin_expect(listener.is_on, 0)) hear(__builtin_return_address(0), a, b, sizeof a); \
+    __attribute__((musttail)) return __real_##name(a, b);                                       \
+  }
+/* clang-format off */
+COMPARISON(__sanitizer_cov_trace_cmp1, uint8_t)
+COMPARISON(__sanitizer_cov_trace_cmp2, uint16_t)
+COMPARISON(__sanitizer_cov_trace_cmp4, uint32_t)
+COMPARISON(__sanitizer_cov_trace_cmp8, uint64_t)
+COMPARISON(__sanitizer_cov_trace_const_cmp2, uint16_t)
+COMPARISON(__sanitizer_cov_trace_const_cmp4, uint32_t)
+COMPARISON(__sanitizer_cov_trace_const_cmp8, uint64_t)
