@@ -15,8 +15,8 @@ namespace {
 constexpr const char* kPurpose =
     "run a pipeline of plugins over source code, and keep the evidence";
 constexpr const char* kStatuses =
-    "0 done; 1 --fail-on was met; 2 wrong usage or configuration; 3 a step failed or the run was "
-    "stopped, and the results are partial.";
+    "0 done; 1 --fail-on was met; 2 wrong usage or configuration; 3 a step failed or did no "
+    "work, or the run was stopped, and the results are partial.";
 constexpr size_t kWidth = 96;
 
 /// A term, and beside it a wrapped explanation that starts at column `margin`.

@@ -158,7 +158,14 @@ class Run : Display {
            });
   }
 
-  std::vector<Summary> write_results(const char* state) {
+  const char* final_state() const {
+    return engine_.stopped()                      ? "stopped"
+           : has_failure() || closing_.is_partial ? "partial"
+                                                  : "done";
+  }
+  bool is_partial() const { return final_state() != std::string_view("done"); }
+
+  std::vector<Summary> write_results() {
     ResultFiles files(store_);
     auto target = record_.targets.begin();
     for (const Plan& plan : engine_.plans()) {
@@ -172,30 +179,29 @@ class Run : Display {
     }
     record_.save_targets(store_);
     note_state("running", engine_.status());
-    std::vector<Summary> tables = summaries(store_, record_, results_);
+    closing_ = closing_of(store_, record_);
+    std::vector<Summary> tables = summaries(store_, record_, results_, is_partial());
     if (record_.targets.size() > 1)
       files.want_text("index.html", index_page(record_, tables, files));
     for (const std::string& warning : files.write()) warn(warning);
-    note_state(state, engine_.status());
+    note_state(final_state(), engine_.status());
     store_.commit();
     return tables;
   }
 
   int finish() {
-    const char* state = engine_.stopped() ? "stopped" : has_failure() ? "partial" : "done";
-    const std::vector<Summary> tables = write_results(state);
+    const std::vector<Summary> tables = write_results();
     const size_t gated =
         arguments_.has("fail-on") ? count_gated(store_, record_, arguments_.text("fail-on")) : 0;
-    const int status = engine_.stopped() || has_failure() ? kExitPartial
-                       : gated > 0                        ? kExitGateMet
-                                                          : kExitDone;
+    const int status = is_partial() ? kExitPartial : gated > 0 ? kExitGateMet : kExitDone;
     json::array listed;
     for (const Summary& table : tables) listed.push_back(table.to_json());
     event({{"event", "finished"},
-           {"state", state},
+           {"state", final_state()},
            {"status", status},
            {"gated", gated},
            {"summaries", listed},
+           {"closing", json_array(closing_.lines)},
            {"model", model_.usage()}});
     clear();
     if (!arguments_.has("json")) print_closing(tables, gated);
@@ -207,6 +213,8 @@ class Run : Display {
     const std::string folder = shell_quote(results_.string());
     print_summaries(tables, record_.targets.size() > 1);
     out.write("\n");
+    for (const std::string& line : closing_.lines)
+      out.line(closing_.is_partial ? Style::kBad : Style::kPlain, line);
     if (gated > 0)
       out.line(Style::kBad, fmt::format("--fail-on {} is met by {}.", arguments_.text("fail-on"),
                                         counted(gated, "result")));
@@ -233,6 +241,7 @@ class Run : Display {
   const fs::path results_;
   const double started_ = now();
   LastRun record_;
+  Closing closing_;
   bool under_way_ = false;
   double next_note_ = 0;
   ModelService model_;

@@ -93,7 +93,9 @@ int status_command(const Arguments& arguments) {
              fmt::format("{}\nTo rerun it: crs plugin debug {} {}", trim(text_at(task, "reason")),
                          shell_quote(folder), text_at(task, "task")));
   }
-  print_summaries(summaries(store, last, folder), last.targets.size() > 1);
+  const bool is_partial = text_at(last.run, "state") != "done";
+  print_summaries(summaries(store, last, folder, is_partial), last.targets.size() > 1);
+  for (const std::string& line : closing_of(store, last).lines) out.line(Style::kPlain, line);
   return kExitDone;
 }
 

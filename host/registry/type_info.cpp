@@ -36,9 +36,13 @@ constexpr const char* kDescriptorSchema = R"json({
         "gate": {"$ref": "#/$defs/filter"},
         "summary": {"type": "object", "properties": {
           "title": {"type": "string"}, "empty": {"type": "string"},
+          "empty_if_partial": {"type": "string"},
           "where": {"$ref": "#/$defs/filter"},
           "next": {"type": "array", "items": {"type": "object", "required": ["command"], "properties": {
             "command": {"type": "string"}, "where": {"$ref": "#/$defs/filter"}}}}}},
+        "closing": {"type": "object", "required": ["lines"], "properties": {
+          "lines": {"$ref": "#/$defs/place"}, "absent": {"type": "string"},
+          "partial": {"$ref": "#/$defs/filter"}}},
         "group": {"type": "object", "required": ["id", "parent"], "properties": {
           "id": {"$ref": "#/$defs/place"}, "parent": {"$ref": "#/$defs/place"}}}
       }

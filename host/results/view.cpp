@@ -52,10 +52,11 @@ void drop_empty_columns(Summary& summary) {
 }
 
 Summary summarise(Store& store, const TargetResults& target, const TypeInfo& type,
-                  const fs::path& results) {
+                  const fs::path& results, bool is_partial) {
   const json::value& wanted = member(type.view(), "summary");
   Summary summary{target.name, target.folder, text_at(wanted, "title", type.id),
                   text_at(wanted, "empty", "None.")};
+  if (is_partial) summary.empty = text_at(wanted, "empty_if_partial", summary.empty);
   const json::array& columns = array_at(type.view(), "columns");
   for (const json::value& column : columns) summary.headings.push_back(text_at(column, "title"));
   const json::array records = records_of(store, target, type);
@@ -124,13 +125,34 @@ json::object Summary::to_json() const {
           {"next", next}};
 }
 
-std::vector<Summary> summaries(Store& store, const LastRun& run, const fs::path& results) {
+std::vector<Summary> summaries(Store& store, const LastRun& run, const fs::path& results,
+                               bool is_partial) {
   std::vector<Summary> list;
   for (const TargetResults& target : run.targets)
     for (const auto& [id, type] : run.types)
       if (member(type.view(), "summary").is_object() && target.live.contains(id))
-        list.push_back(summarise(store, target, type, results));
+        list.push_back(summarise(store, target, type, results, is_partial));
   return list;
+}
+
+Closing closing_of(Store& store, const LastRun& run) {
+  Closing closing;
+  for (const TargetResults& target : run.targets)
+    for (const auto& [id, type] : run.types) {
+      const json::value& wanted = member(type.view(), "closing");
+      if (!wanted.is_object()) continue;
+      const std::string prefix = run.targets.size() > 1 ? target.name + ": " : "";
+      const json::array records = records_of(store, target, type);
+      if (const std::string absent = text_at(wanted, "absent"); records.empty() && !absent.empty())
+        closing.lines.push_back(prefix + absent);
+      for (const json::value& record : records) {
+        if (const auto* lines = value_at(record, text_at(wanted, "lines")).if_array())
+          for (const json::value& line : *lines) closing.lines.push_back(prefix + cell_text(line));
+        closing.is_partial |=
+            member(wanted, "partial").is_object() && matches(record, object_at(wanted, "partial"));
+      }
+    }
+  return closing;
 }
 
 void check_gate_level(const Types& types, const std::string& level) {

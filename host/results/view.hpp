@@ -28,7 +28,16 @@ struct Summary {
 };
 
 /// `results` is the folder as the user named it.
-std::vector<Summary> summaries(Store& store, const LastRun& run, const fs::path& results);
+std::vector<Summary> summaries(Store& store, const LastRun& run, const fs::path& results,
+                               bool is_partial);
+
+/// What the types say under the tables, about how far the results go.
+struct Closing {
+  std::vector<std::string> lines;
+  bool is_partial = false;  ///< A record says that the run did not do its job.
+};
+
+Closing closing_of(Store& store, const LastRun& run);
 
 /// Throws Error unless a type can fail a run at this level.
 void check_gate_level(const Types& types, const std::string& level);
