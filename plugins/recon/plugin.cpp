@@ -22,13 +22,18 @@ constexpr const char* kOptions = R"({
       "type": "string", "default": ""
     },
     "generate": {
-      "description": "When to write harnesses. auto is only when the project has none.",
-      "enum": ["auto", "always", "never"],
+      "description": "When to write harnesses. auto is for what the project's own miss, and missing only when it has none.",
+      "enum": ["auto", "missing", "always", "never"],
       "type": "string", "default": "auto"
     },
     "max_generated": {
       "description": "The most harnesses to write.",
       "type": "integer", "minimum": 1, "maximum": 32, "default": 4
+    },
+    "checks": {
+      "description": "Further checks to try on generated harnesses, with commas between: members, memory, pool.",
+      "type": "string", "default": "members,memory,pool",
+      "pattern": "^((members|memory|pool)(,|$))*$"
     },
     "analyzer_seconds": {
       "description": "CPU time for the static analyzer, which runs beside the search. 0 turns it off.",

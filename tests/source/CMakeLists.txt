@@ -1,2 +1,2 @@
 crs_test_suite(source recon-code libclang)
-add_dependencies(source-tests crs recon)
+add_dependencies(source-tests crs recon triage report)

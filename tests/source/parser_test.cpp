@@ -69,7 +69,7 @@ TEST_CASE("parameters get their roles from types and names") {
         std::vector{reader, user_data});
   // Neither buffer has a length, so any guess would overrun one.
   CHECK(roles("int unpack(const unsigned char *block, unsigned char *dst);") ==
-        std::vector{unknown, unknown});
+        std::vector{unknown, room});
 }
 
 TEST_CASE("every byte survives a dictionary") {

@@ -22,6 +22,17 @@ constexpr const char* kWriteFile =
 }
 )";
 
+constexpr const char* kRoom =
+    R"(// For output whose size the library is not told, and so cannot be blamed for.
+static char *room(void) {
+  static void *pages;
+  if (!pages)
+    pages = mmap(NULL, (size_t)1 << 32, PROT_READ | PROT_WRITE,
+                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return (char *)memset(pages, 0, 256);
+}
+)";
+
 std::string word_for(const Parameter& parameter, const std::string& null) {
   const bool may_be_null = parameter.type.base != Base::container;
   if (may_be_null && has_word(parameter.name, "enc* charset base sep* ns namespace")) return null;
@@ -29,6 +40,8 @@ std::string word_for(const Parameter& parameter, const std::string& null) {
 }
 
 }  // namespace
+
+const char* write_input_helper() { return kWriteFile; }
 
 std::string Writer::allocate(const std::string& element, const std::string& count,
                              const std::string& hint) {
@@ -45,16 +58,39 @@ std::string Writer::allocate(const std::string& element, const std::string& coun
 
 /// A block of exactly the input's size, so that the sanitizer sees a read of one byte too many.
 std::string Writer::bytes_argument(const Parameter& parameter) {
-  const bool ends_in_nul = parameter.role == Role::text || caution_ != Caution::none;
+  const Contract& contract = entry_->contract;
+  const bool ends_in_nul =
+      parameter.role == Role::text || caution_ != Caution::none || contract.is_terminated;
+  const std::string extra = !contract.padding.empty() ? " + " + contract.padding
+                            : ends_in_nul             ? " + 1"
+                                                      : "";
+  Block& body = draft.body;
+  if (contract.changes_size()) {
+    body.line("// The function's comments, its assertions or all its callers ask for such a size.");
+    body.line("const size_t given = size;");
+    if (!contract.least.empty())
+      body.line(fmt::format("if (size < {0}) size = {0};", contract.least));
+    if (!contract.multiple.empty())
+      body.line(fmt::format("size += ({0} - size % {0}) % {0};", contract.multiple));
+    if (!contract.most.empty())
+      body.line(fmt::format("if (size > {0}) size = {0};", contract.most));
+  }
   input_ = "data";
-  if (ends_in_nul || !parameter.type.is_const) {
-    input_ = allocate("char", ends_in_nul ? "size + 1" : "size", ends_in_nul ? "text" : "copy");
-    draft.body.line(fmt::format("memcpy({}, data, size);", input_));
+  if (!extra.empty() || contract.changes_size() || !parameter.type.is_const) {
+    input_ = allocate("char", "size" + extra, ends_in_nul ? "text" : "copy");
+    body.line(fmt::format("memcpy({}, data, {});", input_,
+                          contract.changes_size() ? "given < size ? given : size" : "size"));
   }
   const bool fits = parameter.type.base == Base::nothing ||
                     parameter.type.name == (input_ == "data" ? "unsigned char" : "char");
   if (!fits) input_ = cast(parameter.type, input_);
   return input_;
+}
+
+std::string Writer::room_argument(const ApiType& type) {
+  add_helper("room", kRoom);
+  return type.base == Base::character || type.base == Base::nothing ? "room()"
+                                                                    : cast(type, "room()");
 }
 
 std::string Writer::file_argument(const Parameter& parameter) {
@@ -112,7 +148,11 @@ std::string Writer::output_argument(const Callable& function, const Parameter& p
                                     Aftermath& after) {
   if (after.capacity.empty()) {
     after.capacity = variable("capacity");
-    if (chooses() && &function == entry_) {
+    if (is_message_name(parameter.name)) {
+      draft.body.line(fmt::format("size_t {} = 256;", after.capacity));
+    } else if (function.contract.needs_roomy_output) {
+      draft.body.line(fmt::format("size_t {} = 4096 + 8 * size;", after.capacity));
+    } else if (chooses() && &function == entry_) {
       const std::string low = next_choice(), high = next_choice();
       draft.choices.push_back(
           fmt::format("size_t {} = 4096 - ({} | {} << 8) % 4096;", after.capacity, low, high));
@@ -136,7 +176,8 @@ std::string Writer::number_argument(const Parameter& parameter) {
                                         parameter.role == Role::flag ? " & 1" : ""));
     return draft.is_cxx ? cast(parameter.type, choice) : choice;
   }
-  std::string value = "0";
+  // Zero is the usual default, but no good as a divisor or a count.
+  std::string value = caution_ == Caution::bare && parameter.role == Role::number ? "1" : "0";
   if (parameter.role == Role::flag && !may_choose)
     value = "size % 2";
   else if (has_word(name, "nmemb nitems level quality acceleration version"))
@@ -166,6 +207,10 @@ std::string Writer::enum_argument(const Parameter& parameter) {
 
 std::string Writer::result_argument(const Parameter& parameter, Aftermath& after) {
   const ApiType& type = parameter.type;
+  // It may be an array, if a single number was too little.
+  if (caution_ != Caution::none && type.pointers == 1 && type.base != Base::container &&
+      !type.is_reference && is_output_name(parameter.name))
+    return room_argument(type);
   const std::string name = variable(parameter.name.empty() ? "result" : parameter.name);
   const bool is_pointer = type.pointers == 2;
   const std::string start = draft.is_cxx ? "{}" : is_pointer ? " = NULL" : " = 0";
@@ -196,6 +241,12 @@ std::string Writer::argument(const Callable& function, const Parameter& paramete
     case Role::output:
     case Role::output_size:
       return output_argument(function, parameter, after);
+    case Role::room:
+      return room_argument(parameter.type);
+    case Role::room_end:
+      return room_argument(parameter.type) + " + 4096";
+    case Role::jump:
+      return jump_argument(parameter.type);
     case Role::word: {
       const std::string word = word_for(parameter, null());
       return parameter.type.base == Base::byte && word != null() ? cast(parameter.type, word)

@@ -100,6 +100,11 @@ std::string Writer::callback(const ApiType& type, const std::string& hint) {
   std::string body = shape.has_bytes ? "  if (count > 0) read_all(bytes, (size_t)count);\n" : "";
   const bool returns_count = shape.has_bytes && contains(shape.result.name, "long");
   body += returns_count ? "  return count;\n" : callback_result(shape.result);
+  // The library does not expect such a handler to return.
+  if (has_word(hint, "fatal panic abort die exit")) {
+    body = "  exit(1);\n";
+    draft.catches_exit = draft.ignores_leaks = true;
+  }
   add_helper("read_all", kReadAll);
   const std::string rest = "(" + parameter_list(shape.types, shape.names) + ") {" +
                            (body.empty() ? "" : "\n") + body + "}\n";

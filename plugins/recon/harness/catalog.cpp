@@ -31,7 +31,14 @@ bool creates(const Callable& function, const std::string& type) {
     return function.owner.name == type &&
            !clang_CXXConstructor_isCopyConstructor(function.cursor) &&
            !clang_CXXConstructor_isMoveConstructor(function.cursor);
-  if (function.is_method() || !is_creating_name(function.name)) return false;
+  if (function.is_method()) return false;
+  const bool is_first_of_type =
+      !function.parameters.empty() && function.parameters[0].type.name == type &&
+      function.parameters[0].type.pointers == 1 && is_complete(function.parameters[0].type);
+  if (is_first_of_type && function.allocates && function.result.pointers == 0 &&
+      !is_parsing_name(function.name) && has_word(function.name, "begin start open prepare create"))
+    return true;
+  if (!is_creating_name(function.name)) return false;
   if (function.result.name == type && function.result.pointers == 1) return true;
   return std::ranges::any_of(function.parameters, [&](const Parameter& parameter) {
     const bool is_first = &parameter == function.parameters.data();
@@ -58,6 +65,11 @@ const ApiType* Callable::subject() const {
   if (is_method()) return &owner;
   const Parameter* first = find(Role::object);
   return first ? &first->type : nullptr;
+}
+
+const Parameter* Callable::any_input() const {
+  const auto field = std::ranges::find_if(fields, &Parameter::is_input);
+  return field == fields.end() ? input() : &*field;
 }
 
 Habits::Habits(const SourceIndex& index, const SourceFunction& entry) {
@@ -87,10 +99,14 @@ size_t Habits::position(const Callable& function) const {
   return found == positions_.end() ? 0 : found->second;
 }
 
-Catalog::Catalog(Ast ast, const SourceIndex& index, const json::value& api) : ast_(std::move(ast)) {
+Catalog::Catalog(Ast ast, const SourceIndex& index, const json::value& api, const Build& build)
+    : ast_(std::move(ast)) {
   std::map<std::string, const json::value*> known;
   for (const json::value& item : array_at(api, "functions")) known[text_at(item, "symbol")] = &item;
   walk(ast_.root(), [&](CXCursor cursor) {
+    if (cursor.kind == CXCursor_VarDecl &&
+        describe_type(clang_getCursorType(cursor)).is(Base::jump))
+      jump_variable_ = qualified_name(cursor);
     if (!is_function(cursor))
       return cursor.kind != CXCursor_ClassTemplate && clang_isDeclaration(cursor.kind) &&
              spelling(cursor) != "std";
@@ -108,9 +124,40 @@ Catalog::Catalog(Ast ast, const SourceIndex& index, const json::value& api) : as
     for (const SourceFunction* callee : function.reach)
       function.allocates |=
           std::ranges::count(callee->risks, "allocation", &RiskyOperation::kind) > 0;
+    function.exits = flag_at(item, "exits");
+    jumps_ |= flag_at(item, "jumps");
+    function.fields = input_fields(function);
+    if (function.find(Role::buffer) || function.find(Role::text))
+      function.contract = contract_of(function, item, build);
     if (!function.is_deprecated) functions_.push_back(std::move(function));
     return false;
   });
+}
+
+Contract Catalog::contract_of(const Callable& function, const json::value& item,
+                              const Build& build) const {
+  constexpr int64_t kLargestFloor = 1 << 16;
+  const Position start = start_of(function.cursor);
+  const std::string_view header = ast_.text(start.file);
+  const bool has_body = clang_isCursorDefinition(function.cursor);
+  const int last_line = has_body ? start.line : end_of(function.cursor).line;
+  const SourceFunction& source = *function.source;
+  const std::string prose =
+      comments_at(header, start.line, last_line) + ". " +
+      comments_at(build.read(source.file).value_or(""), source.line, source.line);
+  Contract contract = read_contract(prose, function, header);
+  // The size of a string is not an argument, and zeros after it would change nothing.
+  if (!function.find(Role::buffer))
+    return {.needs_roomy_output = contract.needs_roomy_output,
+            .trusts_input = contract.trusts_input};
+  const json::array& least = array_at(item, "least");
+  for (size_t i = 0; i < std::min(least.size(), function.parameters.size()); ++i) {
+    const auto floor = least[i].to_number<int64_t>();
+    if (function.parameters[i].role == Role::buffer_size && contract.least.empty() && floor > 1 &&
+        floor <= kLargestFloor)
+      contract.least = std::to_string(floor);
+  }
+  return contract;
 }
 
 const Callable* Catalog::find(const SourceFunction& source) const {

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 
+#include "harness/contract.hpp"
 #include "source/api.hpp"
 #include "source/reach.hpp"
 
@@ -15,9 +16,14 @@ struct Callable : ApiFunction {
   std::optional<long long> success;
   std::vector<const SourceFunction*> reach;
   bool allocates = false;
+  bool exits = false;
+  std::vector<Parameter> fields;  ///< As from input_fields.
+  Contract contract;
 
   /// Its class, or its first struct parameter; null when it has neither.
   const ApiType* subject() const;
+  /// The parameter or field that brings the input, or null.
+  const Parameter* any_input() const;
 };
 
 /// The calls around an entry point in the project's tests, examples and programs.
@@ -46,7 +52,7 @@ class Habits {
 class Catalog {
  public:
   /// `api` is a source-api/1. `ast` is a file that only includes the header.
-  Catalog(Ast ast, const SourceIndex& index, const json::value& api);
+  Catalog(Ast ast, const SourceIndex& index, const json::value& api, const Build& build);
 
   const std::vector<Callable>& functions() const { return functions_; }
   const Callable* find(const SourceFunction& source) const;
@@ -60,9 +66,17 @@ class Catalog {
   /// What frees the text that the library returns.
   std::string deallocator() const;
   bool is_returned(const std::string& type) const;
+  /// Whether any of the functions may call longjmp.
+  bool jumps() const { return jumps_; }
+  /// A jmp_buf that the header declares; empty when there is none.
+  const std::string& jump_variable() const { return jump_variable_; }
 
  private:
+  Contract contract_of(const Callable& function, const json::value& item, const Build& build) const;
+
   Ast ast_;
+  bool jumps_ = false;
+  std::string jump_variable_;
   std::vector<Callable> functions_;
 };
 

@@ -31,7 +31,9 @@ class Composer {
 
   Composition compose() {
     std::optional<Held> handle = create_handle();
+    writer_.catch_jump(handle);
     if (handle) set_up(*handle);
+    if (!entry_.fields.empty()) writer_.fill_fields(*handle);
     std::vector<Held> subjects = call(entry_, handle);
     if (handle) subjects.push_back(*handle);
     if (!subjects.empty()) {
@@ -71,6 +73,9 @@ class Composer {
   std::optional<Held> create_handle() {
     const ApiType* type = entry_.subject();
     if (entry_.is_method()) return writer_.create(*type, entry_);
+    if (!entry_.fields.empty())
+      return catalog_.creators(type->name, entry_, habits_).empty() ? writer_.create_plain(*type)
+                                                                    : writer_.create(*type, entry_);
     if (!type || entry_.is_constructor || is_creating_name(entry_.name) || type->pointers == 0 ||
         (type != &entry_.parameters[0].type && (type->is_const || !is_complete(*type))) ||
         catalog_.creators(type->name, entry_, habits_).empty())
@@ -86,7 +91,8 @@ class Composer {
     for (const Callable& function : catalog_.functions())
       if (habits_.before(function) > 0.5 && applies_to(function, handle) && !function.input() &&
           function.result.pointers == 0 && changes_subject(function) &&
-          !is_destroying_name(function.name) && !has_word(function.name, "get is *alloc* *free") &&
+          !function.find(Role::jump) && !is_destroying_name(function.name) &&
+          !has_word(function.name, "get is *alloc* *free") &&
           std::ranges::count(creators, &function) == 0)
         steps.push_back(&function);
     rank_by(steps,

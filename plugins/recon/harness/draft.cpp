@@ -35,7 +35,8 @@ Lines chosen_lines(const Draft& draft, const std::set<int>& uses, bool is_trial)
     // A test whose calls were all taken out is only a call.
     static const RE2 test(R"(if \((.*\))(?: == [\w:]+)?\) \{)");
     std::string call;
-    if (line.text == "}" && !lines.empty() && RE2::FullMatch(lines.back().text, test, &call))
+    if (line.text == "}" && !lines.empty() && !contains(lines.back().text, "setjmp") &&
+        RE2::FullMatch(lines.back().text, test, &call))
       lines.back().text = call + ";";
     else
       lines.push_back(line);
@@ -76,16 +77,18 @@ std::string helpers_for(const Draft& draft, const std::string& code) {
 
 std::string includes_for(const Draft& draft, const std::string& code) {
   std::string text;
-  if (contains(code, "fmemopen") && !draft.is_cxx)
+  if ((contains(code, "fmemopen") || draft.catches_exit) && !draft.is_cxx)
     text += "#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif\n";
   for (const char* name : {"stdint.h", "stdio.h", "stdlib.h", "string.h"})
     text += fmt::format("#include <{}>\n", name);
   for (const auto& [sign, name] :
        {std::pair("O_RDONLY", "fcntl.h"), std::pair("getpid", "unistd.h"),
-        std::pair("stringstream", "sstream"), std::pair("std::string", "string"),
-        std::pair("std::vector", "vector")})
+        std::pair("dlsym", "dlfcn.h"), std::pair("setjmp", "setjmp.h"),
+        std::pair("mmap", "sys/mman.h"), std::pair("stringstream", "sstream"),
+        std::pair("std::string", "string"), std::pair("std::vector", "vector")})
     if (contains(code, sign)) text += fmt::format("#include <{}>\n", name);
-  return text + "\n#include \"" + draft.header + "\"\n\n";
+  if (draft.catches_exit && !contains(code, "getpid")) text += "#include <unistd.h>\n";
+  return text + (draft.header.empty() ? "\n" : "\n#include \"" + draft.header + "\"\n\n");
 }
 
 }  // namespace
@@ -116,7 +119,12 @@ Rendering render(const Draft& draft, const std::set<int>& uses, bool is_trial) {
   std::string body;
   for (const Block::Line& line : lines)
     body += (line.text.empty() ? "" : std::string(2 + 2 * line.depth, ' ')) + line.text + "\n";
-  const std::string helpers = helpers_for(draft, body);
+  const std::string linkage = draft.is_cxx ? "extern \"C\" " : "";
+  std::string helpers = helpers_for(draft, body);
+  if (draft.catches_exit) helpers += std::string(harness_parts().at("catch_exit.h")) + "\n";
+  if (draft.ignores_leaks && !is_trial)
+    helpers += "// Not all is freed here, so a leak says nothing about the library.\n" + linkage +
+               "int __lsan_is_turned_off(void) { return 1; }\n\n";
 
   std::string text = "// " + draft.summary + "\n";
   if (draft.choice_bytes > 0)
@@ -125,10 +133,13 @@ Rendering render(const Draft& draft, const std::set<int>& uses, bool is_trial) {
                     draft.choice_bytes == 1 ? "byte chooses"
                                             : fmt::format("{} bytes choose", draft.choice_bytes));
   text += includes_for(draft, helpers + body) + helpers + (is_trial ? kTrialSwitch : "");
-  text += draft.is_cxx ? "extern \"C\" " : "";
-  text += "int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {\n";
+  const std::string parameters = "(const uint8_t *data, size_t size) {\n";
+  const std::string entry = linkage + "int LLVMFuzzerTestOneInput" + parameters;
+  text += draft.catches_exit ? "static int run_input" + parameters : entry;
   Rendering rendering{text + body + "}\n", std::vector<int>(split(text, '\n').size(), -1)};
   for (const Block::Line& line : lines) rendering.use_of_line.push_back(line.use);
+  if (draft.catches_exit)
+    rendering.text += "\n" + entry + "  return run_to_exit(run_input, data, size);\n}\n";
   return rendering;
 }
 

@@ -1,8 +1,10 @@
 // A harness as text, with the calls that a trial may still take out.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -37,8 +39,10 @@ class Block {
 struct Draft {
   std::string name;
   bool is_cxx = false;
-  bool catches = false;
-  std::string header;  ///< As an #include spells it.
+  bool catches = false;  ///< Exceptions.
+  bool catches_exit = false;
+  bool ignores_leaks = false;
+  std::string header;  ///< As an #include spells it. A program has none.
   std::string summary;
   std::vector<std::string> entry_points;
   /// Statements that read the input's first bytes. Zeros choose the defaults.
@@ -56,6 +60,9 @@ struct Rendering {
   std::string text;
   std::vector<int> use_of_line;  ///< By line number.
 };
+
+/// The files of parts/, by name.
+const std::map<std::string_view, std::string_view>& harness_parts();
 
 /// In a trial, optional call N runs only when character N of $CRS_USES is 1.
 Rendering render(const Draft& draft, const std::set<int>& uses, bool is_trial);

@@ -6,6 +6,7 @@
 #include <crs/toolkit/threat_model.hpp>
 #include <crs/toolkit/toolchain.hpp>
 
+#include "harness/checks.hpp"
 #include "harness/proposals.hpp"
 #include "harness/trial.hpp"
 #include "source/rank.hpp"
@@ -21,11 +22,22 @@ constexpr size_t kLargestSample = 16 << 10;
 /// A harness must add this much code, and this share of what the best one is worth.
 constexpr double kLeastNewWeight = 10;
 constexpr double kLeastShare = 0.001;
+/// Enough for an entry point whose code is mostly its own.
+constexpr double kLeastWeightOfItsOwn = 5;
+/// For each check of the best harness, and of the others.
+constexpr double kFirstCheckSeconds = 5;
+constexpr double kCheckSeconds = 2;
 
 struct Attempt {
   const Proposal* proposal = nullptr;
   Draft draft;
   TrialResult result;
+};
+
+struct Recheck {
+  const Attempt* plain = nullptr;
+  CheckedHarness copy;
+  std::vector<std::string> failing = {};
 };
 
 /// How much more than other code each function in focus counts.
@@ -55,15 +67,19 @@ class Generator {
         proposals_(propose_harnesses(task, sources_, index_, focus_)) {
     for (const Harness& own : build_.harnesses()) names_.insert(own.name);
     for (const EntryPoint& entry : index_.entry_points())
-      if (entry.input == "harness" && !build_.harnesses().empty())
+      if (is_own_harness(entry))
         for (const SourceFunction* function : index_.reachable_from(index_.function(entry)))
           covered_.insert(function);
   }
 
   void run(size_t most) {
-    // What the project's own harnesses miss comes first, but they are no reason to write none.
+    // What the project's own harnesses miss comes first. If the index lacks them, that is unknown.
     const auto is_new = [&](const Proposal& proposal) { return value_of(proposal, covered_) > 0; };
-    if (std::ranges::none_of(proposals_, is_new)) covered_.clear();
+    if (!build_.harnesses().empty() &&
+        (covered_.empty() || std::ranges::none_of(proposals_, is_new))) {
+      if (task_.option("generate") != "always") return;
+      covered_.clear();
+    }
     while (kept_.size() < most && failed_.size() < kMostFailures) {
       std::vector<Attempt> attempts = next_attempts(most - kept_.size());
       if (attempts.empty()) break;
@@ -75,15 +91,48 @@ class Generator {
       }
       task_.progress("harnesses", kept_.size());
     }
+    for (const Attempt& one : kept_)
+      build_ = build_.with_harness(one.draft.file(), one.result.source);
+    recheck();
     emit();
   }
 
  private:
+  bool is_own_harness(const EntryPoint& entry) const {
+    if (entry.input == "harness") return !build_.harnesses().empty();
+    return entry.input == "arguments" &&
+           std::ranges::any_of(build_.harnesses(), [&](const Harness& own) {
+             return build_.target_path(own.source) == index_.function(entry).file;
+           });
+  }
+
+  /// A copy with a further check joins the search only if that check has something to show.
+  void recheck() {
+    const json::value api = parse_json(task_.input("source-api/1"));
+    for (const Attempt& one : kept_)
+      for (CheckedHarness& copy :
+           checked_copies(build_, one.draft.name, one.proposal->reach, index_, api))
+        if (contains(task_.option("checks"), copy.check))
+          rechecks_.push_back({&one, std::move(copy)});
+    parallel_for(rechecks_.size(), task_.cores(), [&](size_t i) {
+      auto& [plain, copy, failing] = rechecks_[i];
+      try {
+        failing = try_check(build_, plain->draft.name, copy, plain->result.seeds,
+                            dictionary_for(*plain->proposal),
+                            plain == kept_.data() ? kFirstCheckSeconds : kCheckSeconds);
+      } catch (const BuildError& error) {
+        task_.log(copy.name + " does not build: " + error.what());
+      }
+    });
+    std::erase_if(rechecks_, [](const Recheck& one) { return one.failing.empty(); });
+  }
+
   /// A thin wrapper around code that is already covered does not, unless the diff changes it.
   bool adds_enough(const Proposal& proposal, const FunctionSet& covered) const {
     const double added = weight_beyond(proposal.core_reach, covered);
-    if (covered.empty() ||
-        added >= std::max(kLeastNewWeight, weight_beyond(proposal.core_reach) / 4))
+    const double whole = weight_beyond(proposal.core_reach);
+    if (covered.empty() || added >= std::max(kLeastNewWeight, whole / 4) ||
+        added >= std::max(kLeastWeightOfItsOwn, whole / 2))
       return true;
     return has_diff() && std::ranges::any_of(proposal.core_reach, [&](const auto* function) {
              return emphasis_.contains(function) && !covered.contains(function);
@@ -143,16 +192,19 @@ class Generator {
 
   void attempt(Attempt& one) const {
     const std::string name = one.draft.name;
-    for (const Draft& draft : one.proposal->drafts) {
+    bool has_passed = false;
+    for (Draft draft : one.proposal->drafts) {
       task_.throw_if_stopped();
-      one.draft = draft;
-      one.draft.name = name;
-      one.result =
-          try_draft(build_, one.draft, samples_for(*one.proposal), dictionary_for(*one.proposal));
-      if (one.result.problem.empty()) return;
-      task_.log(name + " is not kept: " + one.result.problem);
-
-      if (one.result.problem.starts_with("it does not build")) return;
+      draft.name = name;
+      const TrialResult result =
+          try_draft(build_, draft, samples_for(*one.proposal), dictionary_for(*one.proposal));
+      const bool passes = result.problem.empty();
+      if (!passes) task_.log(name + " is not kept: " + result.problem);
+      if (!has_passed || (passes && result.edges > one.result.edges))
+        one = {one.proposal, draft, result};
+      has_passed |= passes;
+      if ((passes && !one.proposal->are_rivals) || result.problem.starts_with("it does not build"))
+        return;
     }
   }
 
@@ -173,6 +225,9 @@ class Generator {
                                      one.draft.file(), one.result.edges));
       for (const std::string& call : one.result.left_out) row(*one.proposal, "Left out " + call);
     }
+    for (const Recheck& one : rechecks_)
+      row(*one.plain->proposal, fmt::format("`{}` adds the {} check, which failed in its trial",
+                                            one.copy.file, one.copy.check));
     for (const Attempt& one : failed_) row(*one.proposal, "Not kept: " + one.result.problem);
     for (const Proposal& proposal : proposals_)
       if (proposal.drafts.empty()) row(proposal, "Not written: " + proposal.problem);
@@ -188,7 +243,6 @@ class Generator {
             "one with --input harness=FILE");
       return;
     }
-    Build all = build_;
     std::vector<std::string> names;
     for (const Attempt& one : kept_) {
       const Draft& draft = one.draft;
@@ -200,21 +254,25 @@ class Generator {
         task_.emit("harness-file/1", words, {{"file", draft.name + ".dict"}});
       for (const std::string& seed : one.result.seeds)
         task_.emit("seed/1", seed, {{"harness", draft.name}});
-      all = all.with_harness(draft.file(), one.result.source);
       names.push_back(draft.name);
+    }
+    for (const auto& [plain, copy, failing] : rechecks_) {
+      task_.emit("harness/1", copy.source, {{"name", copy.name}, {"file", copy.file}});
+      for (const auto* seeds : {&plain->result.seeds, &failing})
+        for (const std::string& seed : *seeds) task_.emit("seed/1", seed, {{"harness", copy.name}});
     }
     task_.emit(
         "harness-file/1",
         "#!/bin/bash -eu\n# Builds the harnesses in $SRC, with the library in $SRC/project.\n"
         "cd \"$SRC/project\"\n" +
-            all.build_script(names, "\"$SRC\"") +
+            build_.build_script(names, "\"$SRC\"") +
             "find \"$SRC\" -maxdepth 1 -name '*.dict' -exec cp {} \"$OUT\" \\;\n",
         {{"file", "build.sh"}});
   }
 
   const Task& task_;
   const Sources sources_;
-  const Build build_;
+  Build build_;  ///< In the end, with the harnesses that are kept.
   const SourceIndex index_;
   const json::value focus_;
   const std::map<const SourceFunction*, double> emphasis_;
@@ -224,11 +282,12 @@ class Generator {
   FunctionSet covered_;
   double best_value_ = 0;
   std::vector<Attempt> kept_, failed_;
+  std::vector<Recheck> rechecks_;
 };
 
 void generate(const Task& task) {
   const bool has_own = !Build(task, task.input("compilation/1")).harnesses().empty();
-  if (has_own && task.option("generate") == "auto") return;
+  if (has_own && task.option("generate") == "missing") return;
   Generator(task).run(integer_at(options_of(task), "max_generated"));
 }
 

@@ -17,7 +17,7 @@ constexpr size_t kMostHeaders = 8;
 
 /// Reading from memory is the fastest, and shows a read past the end of the input.
 double input_factor(const Callable& entry) {
-  const Role role = entry.input()->role;
+  const Role role = entry.any_input()->role;
   if (role == Role::buffer) return 1;
   if (role == Role::text || role == Role::container || role == Role::reader) return 0.85;
   return role == Role::path || role == Role::descriptor ? 0.5 : 0.7;
@@ -43,15 +43,19 @@ class Proposer {
       headers_[&index.functions().at(integer_at(item, "function"))] = text_at(item, "header");
   }
 
+  const json::value& api() const { return api_; }
+
   std::optional<Proposal> propose(const SourceFunction& entry) {
     const auto header = headers_.find(&entry);
     if (header == headers_.end()) return std::nullopt;
     const Header* parsed = open(header->second, entry);
     const Callable* callable = parsed ? parsed->catalog.find(entry) : nullptr;
-    if (!callable || !callable->input()) return std::nullopt;
+    if (!callable || !callable->any_input()) return std::nullopt;
     const Habits habits(index_, entry);
     Proposal proposal{.entry = &entry, .samples = habits.samples()};
     try {
+      if (callable->contract.trusts_input)
+        throw Unsupported{"its comment says that its input must be checked first"};
       for (const Caution caution : {Caution::none, Caution::plain_input, Caution::bare}) {
         Composition made = compose(parsed->catalog, habits, *callable, parsed->is_cxx, caution);
         if (caution == Caution::none) {
@@ -86,8 +90,8 @@ class Proposer {
         sources_.file(path).string());
     Ast ast = parser_.parse(sources_.root() / "crs-probe.c", flags, probe,
                             CXTranslationUnit_SkipFunctionBodies);
-    Header header{Catalog(std::move(ast), index_, api_), include_spelling(path, flags), is_cxx,
-                  is_cxx && throws(entry)};
+    Header header{Catalog(std::move(ast), index_, api_, *sources_.build()),
+                  include_spelling(path, flags), is_cxx, is_cxx && throws(entry)};
     return &parsed_.emplace(path, std::move(header)).first->second;
   }
 
@@ -162,6 +166,10 @@ std::vector<Proposal> propose_harnesses(const Task& task, const Sources& sources
     if (auto proposal = proposer.propose(index.function(*entry)))
       proposals.push_back(std::move(*proposal));
   }
+  const bool has_library = std::ranges::any_of(
+      proposals, [](const Proposal& proposal) { return !proposal.drafts.empty(); });
+  for (Proposal& program : propose_programs(*sources.build(), index, proposer.api(), has_library))
+    proposals.push_back(std::move(program));
   return proposals;
 }
 

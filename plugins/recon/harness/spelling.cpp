@@ -28,7 +28,7 @@ std::string Writer::variable(const std::string& hint) {
   std::string base = join(words_of(hint), "_");
   if (base.empty()) base = "value";
   const bool is_taken = contains(
-      " data size i input free close remove open new delete class this default template "
+      " data size given room i input free close remove open new delete class this default template "
       "operator namespace int char long short float double bool enum struct union switch "
       "case const static register signed unsigned void errno stdin stdout stderr ",
       " " + base + " ");

@@ -22,7 +22,9 @@ constexpr double kLongestRun = 15;
 constexpr size_t kMostReplays = 80;
 constexpr size_t kMostJudges = 20;
 constexpr size_t kMostSeeds = 100;
-constexpr size_t kLeastEdges = 5;
+constexpr size_t kLeastEdges = 3;
+/// A longer seed would make libFuzzer try long inputs throughout.
+constexpr size_t kLongestSeed = 64 << 10;
 
 const Inputs kPlainest{"a", "0", " \n", "ab cd\n"};
 
@@ -179,7 +181,7 @@ class Trial {
                                    .seconds = kLongestRun,
                                    .executions = executions,
                                    .dictionary = dictionary_,
-                                   .timeout_seconds = 2,
+                                   .timeout_seconds = 1,
                                    .crashes_per_site = 2});
     if (!found.problem.empty()) throw Rejected{"it cannot be fuzzed: " + head(found.problem, 300)};
     return found;
@@ -207,7 +209,7 @@ class Trial {
     return accepted;
   }
 
-  /// A leak on every input would end a long search as out of memory. Looking for one is slow.
+  /// A leak on every input is the harness's. Looking for one is slow.
   void check_leaks(Replayer& leak_finder, Inputs inputs) {
     keep_first(inputs, 3);
     if (inputs.empty()) inputs = {with_choices(kPlainest[0])};
@@ -216,8 +218,12 @@ class Trial {
         return leak_finder.run(input, only(uses)).report.kind == "memory-leak";
       });
     };
-    if (!all_leak(uses_)) return;
-    if (all_leak({})) throw Rejected{"it leaks memory on every input"};
+    if (draft_.ignores_leaks || !all_leak(uses_)) return;
+    if (all_leak({})) {
+      draft_.ignores_leaks = true;
+      result_.left_out.emplace_back("the check for leaks: the harness leaks on every input");
+      return;
+    }
     for (const int use : std::set<int>(uses_))
       if (all_leak({use})) drop(use, "it leaks memory");
   }
@@ -267,18 +273,24 @@ class Trial {
       for (const FuzzCrash& crash : found.kept)
         if (crash.kind == "crash") judge_crash(replayer, crash.input);
       if (uses_.size() < before) continue;
-      for (const Edge& edge : fuzzer.coverage({folder_ / "corpus"}))
-        result_.edges += edge.reached && !edge.places.empty() &&
-                         whole.role_of(edge.places.front().file) == FileRole::library;
-      if (result_.edges < kLeastEdges) throw Rejected{"it reaches next to none of the library"};
+      count_edges(whole, fuzzer);
       result_.seeds = corpus();
       rank_by(result_.seeds, [](const std::string& seed) { return seed.size(); });
       keep_first(result_.seeds, kMostSeeds);
       // These are the library's own faults, which the search then reports at once.
       for (const FuzzCrash& crash : found.kept)
-        if (crash.kind == "crash") result_.seeds.push_back(crash.input);
+        if (crash.kind == "crash" && crash.input.size() <= kLongestSeed)
+          result_.seeds.push_back(crash.input);
       return;
     }
+  }
+
+  /// A few edges are enough where they show a choice, as before a checksum or a magic number.
+  void count_edges(const Build& whole, Fuzzer& fuzzer) {
+    for (const Edge& edge : fuzzer.coverage({folder_ / "corpus"}))
+      result_.edges += edge.reached && !edge.places.empty() &&
+                       whole.role_of(edge.places.front().file) == FileRole::library;
+    if (result_.edges < kLeastEdges) throw Rejected{"it reaches next to none of the library"};
   }
 
   void judge_crash(Replayer& replayer, const std::string& input) {
@@ -294,7 +306,7 @@ class Trial {
   }
 
   const Build& base_;
-  const Draft& draft_;
+  Draft draft_;
   const std::string& dictionary_;
   TemporaryFolder folder_;
   std::set<int> uses_;

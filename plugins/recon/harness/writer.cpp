@@ -122,8 +122,9 @@ std::optional<Held> Writer::keep_result(const Callable& function, const std::str
     draft.body.line(function.owner.name + " " + made.variable + call + ";");
     return made;
   }
-  const bool is_owned = function.allocates && !result.is_const && !is_getter(function) &&
-                        !function.is_method() && after.capacity.empty();
+  const bool is_owned =
+      function.allocates && !result.is_const && !is_getter(function) && !function.is_method() &&
+      (result.base == Base::record || (after.capacity.empty() && !function.find(Role::room)));
   const bool is_object = result.base == Base::record && result.pointers <= 1;
   if (!is_object && !(result.is_bytes() && is_owned)) return std::nullopt;
   const Held held{result, is_object ? variable_for(result) : variable("result"),
@@ -139,6 +140,8 @@ std::optional<Held> Writer::keep_result(const Callable& function, const std::str
 std::vector<Held> Writer::call(const Callable& function, const std::optional<Held>& subject,
                                bool loop) {
   Aftermath after;
+  draft.catches_exit |= function.exits;
+  draft.ignores_leaks |= function.exits;
   const std::string text = expression(function, subject, after);
   std::vector<Held> made;
   if (const auto result = keep_result(function, text, after)) {
@@ -245,6 +248,7 @@ std::string Writer::object_argument(const Callable& function, const Parameter& p
     if (const std::string stub = callback(member, spelling(field)); stub != null())
       draft.body.line(fmt::format("{}{} = {};", held.member(), spelling(field), stub));
   }
+  if (catalog_->jumps()) catch_jump_in(held);
   if (!type.is_const && type.pointers == 1) after.filled.push_back(held);
   return passed(held, type);
 }

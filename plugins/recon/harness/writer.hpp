@@ -49,6 +49,14 @@ class Writer {
   /// The C expression that says `call` succeeded; empty when that is not known.
   std::string success_test(const Callable& function, const std::string& call) const;
 
+  // fields.cpp
+  /// A zeroed struct, for a type that no function initialises.
+  Held create_plain(const ApiType& type);
+  /// Stores the input, and room for output, in the entry point's struct.
+  void fill_fields(const Held& held);
+  /// Opens a block after setjmp, if the library jumps to a buffer that its caller can reach.
+  void catch_jump(const std::optional<Held>& handle);
+
   Draft draft;
   /// Optional calls must not change the layout of the input, so they get no bytes of it.
   bool may_choose = true;
@@ -79,6 +87,7 @@ class Writer {
   std::string allocate(const std::string& element, const std::string& count,
                        const std::string& hint);
   std::string bytes_argument(const Parameter& parameter);
+  std::string room_argument(const ApiType& type);
   std::string file_argument(const Parameter& parameter);
   std::string size_argument(const Parameter& parameter, const std::string& size);
   std::string output_argument(const Callable& function, const Parameter& parameter,
@@ -89,6 +98,11 @@ class Writer {
   /// The expression for the input's next unused byte.
   std::string next_choice() { return "data[" + std::to_string(draft.choice_bytes++) + "]"; }
   bool chooses() const { return may_choose && caution_ == Caution::none; }
+
+  // fields.cpp
+  void open_jump(const std::string& buffer);
+  std::string jump_argument(const ApiType& type);
+  bool catch_jump_in(const Held& held);
 
   // callbacks.cpp
   std::string callback(const ApiType& type, const std::string& hint);
@@ -119,6 +133,8 @@ class Writer {
 std::string declaration(const std::string& type, const std::string& name);
 /// The names of an enum's values as code spells them, without its counters and sentinels.
 std::vector<std::string> enumerators(const ApiType& type, bool is_cxx);
+/// Defines write_input, which puts the input into a file and returns its path.
+const char* write_input_helper();
 bool is_getter(const Callable& function);
 
 }  // namespace crs::recon

@@ -23,6 +23,7 @@ Base base_of_record(const std::string& name) {
 }
 
 Base base_of(CXType core, const std::string& name) {
+  if (contains(name, "__jmp_buf_tag") && core.kind != CXType_FunctionProto) return Base::jump;
   switch (core.kind) {
     case CXType_Void:
       return Base::nothing;
@@ -81,7 +82,7 @@ const Parameter* ApiFunction::find(Role role) const {
 
 const Parameter* ApiFunction::input() const {
   for (const Parameter& parameter : parameters)
-    if (parameter.role >= Role::buffer && parameter.role <= Role::reader) return &parameter;
+    if (parameter.is_input()) return &parameter;
   return nullptr;
 }
 
@@ -110,6 +111,10 @@ ApiType describe_type(CXType written) {
     type.name = handle_name(written);
   }
   return type;
+}
+
+bool points_to_array(const ApiType& type) {
+  return type.pointers > 0 && type.core.kind == CXType_ConstantArray;
 }
 
 bool is_function(CXCursor cursor) {

@@ -22,6 +22,7 @@ enum class Base {
   container,  ///< A C++ string, string view or vector of bytes.
   in_stream,
   out_stream,
+  jump,  ///< A jmp_buf.
   other
 };
 
@@ -59,6 +60,8 @@ enum class Role {
   spare_size,
   output,
   output_size,
+  room,  ///< An output whose size the function is not told.
+  room_end,
   // The rest.
   word,  ///< A string that is not the input.
   number,
@@ -70,6 +73,7 @@ enum class Role {
   object,
   result,  ///< Where the function stores a number or a pointer.
   sink,    ///< A file or stream to write to.
+  jump,    ///< Where to longjmp on an error.
 };
 
 struct Parameter {
@@ -77,6 +81,8 @@ struct Parameter {
   ApiType type;
   bool has_default = false;
   Role role = Role::unknown;
+
+  bool is_input() const { return role >= Role::buffer && role <= Role::reader; }
 };
 
 /// Valid while its Ast lives.
@@ -98,6 +104,8 @@ struct ApiFunction {
 };
 
 ApiType describe_type(CXType type);
+/// As `jmp_buf *` does, and a pointer to its element does not.
+bool points_to_array(const ApiType& type);
 bool is_function(CXCursor cursor);
 /// Public itself, and in every class around it.
 bool is_accessible(CXCursor declaration);
@@ -107,7 +115,15 @@ std::string symbol_of(CXCursor declaration);
 /// `names` fills in for parameters that the declaration leaves unnamed.
 ApiFunction describe_function(CXCursor declaration, const std::vector<std::string>& names = {});
 
+/// The fields of the function's first struct that a caller would store input and output in, named
+/// as after a dot. Empty unless one of them is input.
+std::vector<Parameter> input_fields(const ApiFunction& function);
+
 void assign_roles(ApiFunction& function);
+bool is_input_name(std::string_view name);
+bool is_output_name(std::string_view name);
+/// A buffer that takes a message, and none of the function's real output.
+bool is_message_name(std::string_view name);
 bool is_size_name(std::string_view name);
 
 }  // namespace crs::recon

@@ -34,6 +34,7 @@ class EntryFinder {
 
   std::vector<EntryPoint> find() {
     for (size_t i = 0; i < definitions_.size(); ++i) add_direct(i);
+    for (size_t i = 0; i < definitions_.size(); ++i) add_by_field(i);
     // Parsers come first, since what they fill holds untrusted data as well.
     for (const bool parsers : {true, false})
       for (size_t i = 0; i < definitions_.size(); ++i)
@@ -56,8 +57,11 @@ class EntryFinder {
     const Declaration* declared = declaration(i);
     if (function.name == "LLVMFuzzerTestOneInput") {
       add(i, "harness", "is a fuzz harness of the project's own");
-    } else if (declared && !declared->input.empty()) {
+    } else if (declared && !declared->input.empty() && declared->input_field.empty()) {
       add(i, declared->input, declared->reason);
+      direct_.insert(i);
+      if (declared->input != "callback")
+        given_input_.insert(declared->fills.begin(), declared->fills.end());
       if (!is_writing_name(function.name)) taint(*declared, function);
     } else if (function.is_library && definitions_[i].receives) {
       add(i, "network", "receives from a socket");
@@ -66,10 +70,26 @@ class EntryFinder {
     }
   }
 
+  /// Where a function takes input and fills the struct, its fields are the library's business.
+  void add_by_field(size_t i) {
+    const SourceFunction& function = index_.functions()[i];
+    const Declaration* declared = declaration(i);
+    if (!declared || declared->input_field.empty() ||
+        given_input_.contains(*declared->takes.begin()))
+      return;
+    const auto reads_field = [&](const SourceFunction* callee) {
+      return definitions_[index_.index_of(*callee)].pointer_fields.contains(declared->input_field);
+    };
+    if (std::ranges::none_of(index_.reachable_from(function), reads_field)) return;
+    add(i, declared->input, declared->reason);
+    direct_.insert(i);
+    if (!is_writing_name(function.name)) taint(*declared, function);
+  }
+
   void add_indirect(size_t i, bool spreads) {
     const SourceFunction& function = index_.functions()[i];
     const Declaration* declared = declaration(i);
-    if (!declared || !declared->input.empty() || is_creating_name(function.name)) return;
+    if (!declared || direct_.contains(i) || is_creating_name(function.name)) return;
     for (const std::string& type : declared->takes) {
       const auto source = filled_by_.find(type);
       if (source == filled_by_.end() ||
@@ -105,6 +125,8 @@ class EntryFinder {
   const std::vector<Definition>& definitions_;
   const std::map<std::string, Declaration>& declarations_;
   std::map<std::string, const SourceFunction*> filled_by_;
+  std::set<size_t> direct_;
+  std::set<std::string> given_input_;
   std::vector<EntryPoint> entries_;
 };
 

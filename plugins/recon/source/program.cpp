@@ -3,8 +3,21 @@
 #include <algorithm>
 #include <boost/graph/adjacency_list.hpp>
 #include <boost/graph/strong_components.hpp>
+#include <crs/toolkit/text.hpp>
 
 namespace crs::recon {
+namespace {
+
+json::array least_arguments(const Definition& callee, const std::vector<Floor>& passed) {
+  json::array least;
+  for (size_t i = 0; i < callee.asserted.size(); ++i) {
+    const bool is_kept = i < passed.size() && passed[i].is_deliberate;
+    least.emplace_back(std::max(callee.asserted[i], is_kept ? passed[i].value : 0));
+  }
+  return least;
+}
+
+}  // namespace
 
 void Program::add(const SourceUnit& unit, UnitFacts facts) {
   for (const auto& [path, lines] : facts.lines) files_.try_emplace(path, IndexedFile{path, lines});
@@ -111,19 +124,60 @@ std::optional<long long> Program::success_of(size_t function) const {
   return std::nullopt;
 }
 
+std::vector<bool> Program::reaching(std::string_view names) const {
+  std::vector<std::vector<size_t>> callers(definitions_.size());
+  std::vector<size_t> waiting;
+  for (size_t i = 0; i < definitions_.size(); ++i) {
+    for (const size_t callee : definitions_[i].function.calls) callers[callee].push_back(i);
+    for (const std::string_view name : split(names, ' '))
+      for (const std::string& symbol : definitions_[i].uses)
+        if (symbol.size() > name.size() && symbol.ends_with(name) &&
+            symbol[symbol.size() - name.size() - 1] == '@')
+          waiting.push_back(i);
+  }
+  std::vector<bool> reaches(definitions_.size());
+  while (!waiting.empty()) {
+    const size_t next = waiting.back();
+    waiting.pop_back();
+    if (!reaches[next]) waiting.insert(waiting.end(), callers[next].begin(), callers[next].end());
+    reaches[next] = true;
+  }
+  return reaches;
+}
+
 json::value Program::api() const {
-  json::array functions;
+  const std::vector<bool> exits = reaching("exit quick_exit err errx");
+  const std::vector<bool> jumps = reaching("longjmp _longjmp siglongjmp");
+  const std::vector<bool> reads = reaching("fopen freopen open read stdin getchar scanf gets cin");
+  std::map<std::string, std::vector<Floor>> passed;
+  for (const Definition& caller : definitions_)
+    for (const auto& [callee, floors] : caller.passes) lower_floors(passed[callee], floors);
+
+  json::array functions, programs, pools;
   for (size_t i = 0; i < definitions_.size(); ++i) {
     const Definition& definition = definitions_[i];
-    if (!definition.function.is_public) continue;
+    const SourceFunction& function = definition.function;
+    const auto opens_stream = [](const std::string& symbol) { return contains(symbol, "fstream"); };
+    if (function.is_library && function.name == "main" &&
+        (reads[i] || std::ranges::any_of(definition.uses, opens_stream)))
+      programs.emplace_back(i);
+    if (const auto& pool = definition.pool)
+      pools.push_back(
+          {{"function", i}, {"symbol", pool->linker_name}, {"size", pool->size_argument}});
+    if (!function.is_public) continue;
     json::object item{{"function", i},
                       {"symbol", definition.symbol},
                       {"header", declarations_.at(definition.symbol).header},
-                      {"parameters", json_array(definition.parameters)}};
+                      {"parameters", json_array(definition.parameters)},
+                      {"least", least_arguments(definition, passed[definition.symbol])}};
     if (const auto success = success_of(i)) item["success"] = *success;
+    if (exits[i]) item["exits"] = true;
+    if (jumps[i]) item["jumps"] = true;
     functions.push_back(std::move(item));
   }
-  return json::object{{"functions", std::move(functions)}};
+  return json::object{{"functions", std::move(functions)},
+                      {"programs", std::move(programs)},
+                      {"pools", std::move(pools)}};
 }
 
 }  // namespace crs::recon

@@ -22,6 +22,8 @@ class Program {
   void resolve_calls(Definition& definition) const;
   void mark_recursion();
   std::optional<long long> success_of(size_t function) const;
+  /// For each function, whether it may come to call one of the C library's with these names.
+  std::vector<bool> reaching(std::string_view names) const;
 
   std::map<std::string, IndexedFile> files_;
   std::vector<Definition> definitions_;

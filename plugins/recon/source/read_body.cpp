@@ -79,6 +79,7 @@ class BodyReader {
         break;
       case CXCursor_BinaryOperator:
         read_assignment(cursor);
+        read_byte_test(cursor);
         break;
       case CXCursor_StringLiteral:
       case CXCursor_CharacterLiteral:
@@ -112,6 +113,8 @@ class BodyReader {
   }
 
   void read_reference(CXCursor target) {
+    if (target.kind == CXCursor_FieldDecl && is_pointer(target))
+      definition_.pointer_fields.insert(spelling(target));
     for (unsigned i = 0; i < clang_getNumOverloadedDecls(target); ++i)
       use(symbol_of(clang_getOverloadedDecl(target, i)));
     if (is_function(target) ||
@@ -127,6 +130,19 @@ class BodyReader {
     const CXCursor value = bare(sides[1]), target = clang_getCursorReferenced(value);
     if (value.kind == CXCursor_DeclRefExpr && is_function(target))
       links_[symbol_of(clang_getCursorReferenced(sides[0]))].insert(symbol_of(target));
+  }
+
+  /// libFuzzer learns wider constants from the comparisons themselves, but not single bytes.
+  void read_byte_test(CXCursor test) {
+    const std::vector<CXCursor> sides = children(test);
+    if (!function_.is_library || sides.size() != 2 || sides[0].kind != CXCursor_UnexposedExpr ||
+        clang_Type_getSizeOf(clang_getCursorType(bare(sides[0]))) != 1)
+      return;
+    const size_t start = end_of(sides[0]).offset, end = start_of(sides[1]).offset;
+    if (start >= end || end > text_.size()) return;
+    const std::string_view sign = trim(text_.substr(start, end - start));
+    const long long value = sign == "==" || sign == "!=" ? constant_of(sides[1]).value_or(0) : 0;
+    if (value > 0 && value < 256) add_word(std::string(1, static_cast<char>(value)));
   }
 
   std::string risk_of(CXCursor cursor) const {
@@ -228,7 +244,9 @@ void read_body(CXCursor cursor, std::string_view file_text, Definition& definiti
   walk(cursor, [&](CXCursor child) { return reader.visit(child); });
   for (CXCursor child : children(cursor)) {
     if (child.kind == CXCursor_ParmDecl) definition.parameters.push_back(spelling(child));
-    if (child.kind == CXCursor_CompoundStmt) read_success(child, definition);
+    if (child.kind != CXCursor_CompoundStmt) continue;
+    read_success(child, definition);
+    read_floors(child, file_text, definition);
   }
 }
 

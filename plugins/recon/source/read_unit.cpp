@@ -14,8 +14,7 @@ struct FileInfo {
   std::string_view text;
 };
 
-std::pair<std::string, std::string> input_of(const ApiFunction& function) {
-  const Parameter* input = function.input();
+std::pair<std::string, std::string> input_of(const Parameter* input) {
   if (!input) return {};
   const std::string name = input->name.empty() ? "its argument" : "`" + input->name + "`";
   switch (input->role) {
@@ -38,11 +37,19 @@ std::pair<std::string, std::string> input_of(const ApiFunction& function) {
   }
 }
 
-Declaration declaration_of(const ApiFunction& function, const std::string& header) {
+Declaration declaration_of(const ApiFunction& function, const std::string& header,
+                           bool is_defined) {
   Declaration declaration{.header = header,
                           .parameters = function.parameters.size(),
                           .is_deprecated = function.is_deprecated};
-  std::tie(declaration.input, declaration.reason) = input_of(function);
+  std::tie(declaration.input, declaration.reason) = input_of(function.input());
+  // Reading a struct is too slow to repeat in every unit that includes the header.
+  for (const Parameter& field : is_defined ? input_fields(function) : std::vector<Parameter>()) {
+    if (!field.is_input()) continue;
+    std::tie(declaration.input, declaration.reason) = input_of(&field);
+    declaration.reason += ", in a field";
+    declaration.input_field = field.name.substr(field.name.find('.') + 1);
+  }
   if (function.is_method()) declaration.takes.insert(function.owner.name);
   if (function.owner.base == Base::record && !function.is_const)
     declaration.fills.insert(function.owner.name);
@@ -122,8 +129,8 @@ class UnitReader {
       std::vector<std::string> names;
       for (int i = 0; i < clang_Cursor_getNumArguments(definition); ++i)
         names.push_back(spelling(clang_Cursor_getArgument(definition, i)));
-      facts_.declarations[symbol] =
-          declaration_of(describe_function(cursor, names), file.public_header);
+      facts_.declarations[symbol] = declaration_of(
+          describe_function(cursor, names), file.public_header, !clang_Cursor_isNull(definition));
     }
     link_implicit_calls(cursor, symbol);
     if (!clang_isCursorDefinition(cursor)) return;
@@ -135,6 +142,7 @@ class UnitReader {
                           .symbol = symbol};
     definition.function.signature = signature_of(cursor, definition.function.name);
     read_body(cursor, file.text, definition, facts_.links);
+    if (file.is_library) definition.pool = read_pool(cursor, file.text);
     facts_.definitions.push_back(std::move(definition));
   }
 

@@ -9,16 +9,6 @@ namespace {
 
 using Parameters = std::vector<Parameter>;
 
-bool is_output_name(std::string_view name) {
-  return has_word(name,
-                  "out* dst* dest* target to result decoded decompressed uncompressed "
-                  "capacity cap err*");
-}
-
-bool is_input_name(std::string_view name) {
-  return has_word(name, "in input* inbuf* inlen src* source*");
-}
-
 bool is_text_name(std::string_view name) {
   return has_word(name,
                   "str string text txt input src source json xml yaml html doc document "
@@ -47,6 +37,10 @@ bool is_size(const Parameter& parameter) {
 bool is_output(const ApiFunction& function, const Parameter& buffer) {
   if (buffer.type.is_const || is_input_name(buffer.name)) return false;
   if (is_output_name(buffer.name)) return true;
+  // After other bytes, a message is the function's; by itself, it is what the function parses.
+  if (is_message_name(buffer.name) && &buffer != function.parameters.data() &&
+      (&buffer)[-1].type.is_bytes())
+    return true;
   const bool has_other_input =
       std::ranges::any_of(function.parameters, [&](const Parameter& other) {
         return &other != &buffer && other.type.is_bytes() &&
@@ -63,8 +57,12 @@ Parameter* size_of(Parameters& parameters, size_t buffer, bool is_written) {
   const bool is_in_a_row = buffer + 1 < parameters.size() && parameters[buffer + 1].type.is_bytes();
   const size_t end = std::min(parameters.size(), buffer + (is_in_a_row ? 5 : 2));
   for (size_t i = buffer + 1; i < end; ++i) {
+    const std::string& name = parameters[i].name;
     const bool is_other_side =
-        is_written ? is_input_name(parameters[i].name) : is_output_name(parameters[i].name);
+        is_written ? is_input_name(name)
+                   : is_output_name(name) || (is_in_a_row && i == buffer + 2 &&
+                                              is_message_name(parameters[buffer + 1].name) &&
+                                              !parameters[buffer + 1].type.is_const);
     if (is_size(parameters[i]) && !is_other_side) return &parameters[i];
   }
   if (buffer > 0 && parameters[buffer - 1].type.is_bytes()) {
@@ -73,6 +71,22 @@ Parameter* size_of(Parameters& parameters, size_t buffer, bool is_written) {
   }
   return buffer > 0 && is_size(parameters[buffer - 1]) && is_size_name(parameters[buffer - 1].name)
              ? &parameters[buffer - 1]
+             : nullptr;
+}
+
+/// The only number that comes with constant bytes is their length, unless it says otherwise.
+Parameter* only_number_after(Parameters& parameters, size_t buffer) {
+  const ApiType& type = parameters[buffer].type;
+  const auto is_number = [](const Parameter& one) { return one.type.is(Base::integer); };
+  if (!type.is_const || type.base == Base::character || buffer + 1 == parameters.size() ||
+      std::ranges::count_if(parameters, is_number) != 1)
+    return nullptr;
+  Parameter& next = parameters[buffer + 1];
+  return is_number(next) && next.role == Role::unknown &&
+                 !has_word(next.name,
+                           "*flag* opt* mode type kind off* index idx i pos* bit* width height "
+                           "level depth id tag key val* version format fd seed")
+             ? &next
              : nullptr;
 }
 
@@ -95,9 +109,15 @@ void assign_buffers(ApiFunction& function) {
         parameters[i + 1].type.is_const == buffer.type.is_const) {
       buffer.role = Role::buffer;
       parameters[i + 1].role = Role::buffer_end;
-    } else if (Parameter* size = size_of(parameters, i, is_written)) {
+      continue;
+    }
+    Parameter* size = size_of(parameters, i, is_written);
+    if (!size) size = only_number_after(parameters, i);
+    if (size) {
       buffer.role = is_written ? Role::output : is_spare ? Role::spare : Role::buffer;
       size->role = is_written ? Role::output_size : is_spare ? Role::spare_size : Role::buffer_size;
+    } else if (is_written && is_output_name(buffer.name)) {
+      buffer.role = is_end_name(buffer.name) ? Role::room_end : Role::room;
     }
   }
 }
@@ -144,11 +164,15 @@ Role string_role(const ApiFunction& function, const Parameter& parameter) {
                                "add set get new create insert append has find delete remove detach "
                                "replace lookup push") ||
                       is_writing_name(name);
-  const bool is_input = !is_label && (parses || (is_text_name(parameter.name) && !stores));
+  const bool is_all_it_takes = function.parameters.size() == 1 && !function.is_method();
+  const bool is_input =
+      !is_label && (parses || ((is_text_name(parameter.name) || is_all_it_takes) && !stores));
   if (parameter.type.base == Base::container) return is_input ? Role::container : Role::word;
   // Without a size, only characters can be a string. A size that is left over may be its length.
-  const bool is_string = is_text_name(parameter.name) ||
-                         (parameter.type.base == Base::character && !function.find(Role::output));
+  const Parameter* output = function.find(Role::output);
+  const bool is_string =
+      is_text_name(parameter.name) ||
+      (parameter.type.base == Base::character && (!output || is_message_name(output->name)));
   if (!is_string || std::ranges::any_of(function.parameters, [](const Parameter& other) {
         return is_size(other) && other.type.pointers == 0 && !other.has_default;
       }))
@@ -199,6 +223,7 @@ Role role_of(const ApiFunction& function, const Parameter& parameter) {
       return type.pointers == 0 ? string_role(function, parameter) : Role::unknown;
     return type.pointers <= 1 ? Role::result : Role::unknown;
   }
+  if (type.base == Base::jump) return Role::jump;
   if (type.is(Base::in_stream)) return Role::stream;
   if (type.is(Base::out_stream)) return Role::sink;
   if (type.is(Base::record)) return Role::object;
@@ -211,8 +236,23 @@ Role role_of(const ApiFunction& function, const Parameter& parameter) {
 
 }  // namespace
 
+bool is_output_name(std::string_view name) {
+  return has_word(name,
+                  "out* dst* dest* target to result decoded decompressed uncompressed "
+                  "capacity cap err*");
+}
+
+bool is_input_name(std::string_view name) {
+  return has_word(name, "in input* inbuf* inlen src* source*");
+}
+
+bool is_message_name(std::string_view name) {
+  return has_word(name, "err* *error msg* message why reason");
+}
+
 bool is_size_name(std::string_view name) {
-  return has_word(name, "*len len* *length *size sz n nb num count cnt *bytes capacity cap avail*");
+  return has_word(name,
+                  "*len len* *length *size *sz *siz n nb num count cnt *bytes capacity cap avail*");
 }
 
 void assign_roles(ApiFunction& function) {

@@ -17,6 +17,18 @@ namespace crs::recon {
 /// a field's values, a virtual method's overriders, a constructor's destructor.
 using Links = std::map<std::string, std::set<std::string>>;
 
+/// The least value of an argument.
+struct Floor {
+  long long value = 0;
+  bool is_deliberate = false;  ///< A caller tests for it, or the library itself always passes it.
+};
+
+/// An allocator that hands out parts of a larger block.
+struct Pool {
+  std::string linker_name;
+  size_t size_argument = 0;
+};
+
 struct Definition {
   SourceFunction function;  ///< Without `calls`, which only the whole program can resolve.
   std::string symbol;
@@ -28,6 +40,10 @@ struct Definition {
   /// What it returns at the end of its main path: a constant, or another function's result.
   std::optional<long long> success;
   std::string success_from;
+  std::set<std::string> pointer_fields;  ///< The names of those that it reads or writes.
+  std::map<std::string, std::vector<Floor>> passes;  ///< By callee.
+  std::vector<long long> asserted;                   ///< The least value of each parameter.
+  std::optional<Pool> pool;
 };
 
 /// A function in a public header.
@@ -35,6 +51,7 @@ struct Declaration {
   std::string header;  ///< The one to include for it.
   std::string input;   ///< As in EntryPoint; empty when it takes none.
   std::string reason;
+  std::string input_field;  ///< Its name, when the input is in a field of what the function takes.
   std::set<std::string> takes;  ///< Structs and classes.
   std::set<std::string> fills;
   size_t parameters = 0;
@@ -55,6 +72,13 @@ UnitFacts read_unit(const Sources& sources, const SourceParser& parser, const So
 
 /// Fills in what the body of a function, or the initialiser of a variable, uses and does.
 void read_body(CXCursor cursor, std::string_view file_text, Definition& definition, Links& links);
+
+/// Fills in `passes` and `asserted`.
+void read_floors(CXCursor body, std::string_view file_text, Definition& definition);
+/// Makes `known` hold for one more call.
+void lower_floors(std::vector<Floor>& known, const std::vector<Floor>& passed);
+
+std::optional<Pool> read_pool(CXCursor cursor, std::string_view file_text);
 
 /// The functions that take untrusted bytes, scored. `definitions` parallels the index's functions.
 std::vector<EntryPoint> find_entry_points(const SourceIndex& index,

@@ -1,0 +1,167 @@
+// Harnesses for the ways in which libraries want to be called.
+#include "harness/contract.hpp"
+#include "support/catch.hpp"
+#include "support/program.hpp"
+
+using namespace crs;
+
+namespace {
+
+constexpr const char* kPrelude = R"(#include "lib.h"
+#include <assert.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+static volatile unsigned seen;
+#define SCORE(c) { unsigned n = seen; if ((c) > 9) seen = n + 2; if ((c) > 60) seen = n * 3; \
+  if ((c) & 1) seen = n ^ 5; if ((c) & 2) seen = n / 7; if ((c) == ',') seen = 1; }
+)";
+
+class Library : public test::Workspace {
+ public:
+  Library(const std::string& header, const std::string& source) {
+    write("lib/lib.h", "#include <setjmp.h>\n#include <stddef.h>\n" + header);
+    write("lib/lib.c", kPrelude + source);
+  }
+
+  /// Returns the notes on what was tried.
+  std::string generate(const std::string& checks = "") const {
+    write("generate.json", R"({"plugins": ["recon"], "without": ["build"]})");
+    const test::Result result =
+        crs({"run", "lib", "--out", "out", "--pipeline", "generate.json", "--set",
+             "recon.analyzer_seconds=0", "--set", "recon.checks=" + checks});
+    INFO(result.err);
+    REQUIRE(result.status == 0);
+    return read("out/harnesses/README.md");
+  }
+
+  std::string harness(const std::string& name) const {
+    return read("out/harnesses/" + name + "_fuzzer.c");
+  }
+};
+
+recon::Contract contract_in(const std::string& comment) {
+  recon::ApiFunction function;
+  function.parameters = {{.name = "in", .role = recon::Role::buffer},
+                         {.name = "n", .role = recon::Role::buffer_size},
+                         {.name = "out", .role = recon::Role::room}};
+  const std::string header =
+      "#define HEAD 12\nint other(void); // At least 99.\n" + comment + "\nint f();\n";
+  const int line = static_cast<int>(std::ranges::count(header, '\n'));
+  return recon::read_contract(recon::comments_at(header, line, line), function, header);
+}
+
+}  // namespace
+
+TEST_CASE("preconditions are read from comments") {
+  CHECK(contract_in("/* `in` must hold at least 16 bytes. */").least == "16");
+  CHECK(contract_in("// Reads a head.\n// The caller gives no fewer than\n// eight bytes.").least ==
+        "8");
+  CHECK(contract_in("/**\n * @param n HEAD or more\n * @param out at least 64 bytes\n */").least ==
+        "HEAD");
+  CHECK(contract_in("/* n is a multiple of 4 and at most 256. */").multiple == "4");
+  CHECK(contract_in("/* n is a multiple of 4 and at most 256. */").most == "256");
+  CHECK(contract_in("/* in needs 8 bytes of padding. */").padding == "8");
+  CHECK(contract_in("/* in is NUL-terminated. */").is_terminated);
+  CHECK_FALSE(contract_in("/* in need not be NUL-terminated. */").is_terminated);
+  CHECK_FALSE(contract_in("/* `out` must have at least 32 bytes. */").changes_size());
+  CHECK_FALSE(contract_in("/* Returns -1 unless there are at least 4 bytes. */").changes_size());
+  CHECK(contract_in("/* `out` must have at least 32 bytes. */").needs_roomy_output);
+  CHECK(contract_in("/* The bytes must already be validated. */").trusts_input);
+  CHECK_FALSE(contract_in("/* in must be valid for n bytes. */").trusts_input);
+  CHECK_FALSE(contract_in("").changes_size());
+}
+
+TEST_CASE("a harness keeps what is documented, asserted, or checked by every caller") {
+  const Library library(
+      R"(/* `p` has at least 20 bytes. */
+int told_parse(const unsigned char *p, size_t n);
+int asserted_parse(const unsigned char *p, size_t n);
+int guarded_parse(const unsigned char *p, size_t n);
+)",
+      R"(int told_parse(const unsigned char *p, size_t n) { SCORE(p[19]) return n; }
+int asserted_parse(const unsigned char *p, size_t n) { assert(n > 11); SCORE(p[11]) return 0; }
+int guarded_parse(const unsigned char *p, size_t n) { SCORE(p[6]) return n; }
+)");
+  library.write("lib/examples/use.c", R"(#include "lib.h"
+int one(const unsigned char *p, size_t n) { if (n < 7 || n > 99) return 0; return guarded_parse(p, n); }
+int two(const unsigned char *p, size_t n) { if (9 <= n) guarded_parse(p, n); return 0; }
+)");
+  INFO(library.generate());
+  CHECK_CONTAINS(library.harness("told_parse"), "if (size < 20) size = 20;");
+  CHECK_CONTAINS(library.harness("asserted_parse"), "if (size < 12) size = 12;");
+  CHECK_CONTAINS(library.harness("guarded_parse"), "if (size < 7) size = 7;");
+}
+
+TEST_CASE("harnesses for error buffers, input in fields, exit and longjmp") {
+  const Library library(
+      R"(typedef struct { const char *src; size_t src_len; char *dst; size_t dst_len; } job;
+int job_expand(job *j);
+int conf_parse(char *conf, char *errbuf, int errbufsz);
+int strict_load(const char *bytes, size_t size);
+typedef struct { jmp_buf bail; int count; } scanner;
+int scanner_feed(scanner *s, const char *bytes, size_t size);
+)",
+      R"(int job_expand(job *j) {
+  for (size_t i = 0; i < j->src_len && i < j->dst_len; i++) { SCORE(j->src[i]) j->dst[i] = 1; }
+  return 0;
+}
+int conf_parse(char *conf, char *errbuf, int errbufsz) {
+  for (; *conf; conf++) SCORE(*conf)
+  return snprintf(errbuf, errbufsz, "no");
+}
+int strict_load(const char *bytes, size_t size) { SCORE(*bytes) if (size < 9) exit(2); return 0; }
+int scanner_feed(scanner *s, const char *bytes, size_t size) {
+  SCORE(*bytes) if (size < 9) longjmp(s->bail, 1);
+  return 0;
+}
+)");
+  INFO(library.generate());
+  CHECK_CONTAINS(library.harness("job_expand"), ".src_len = size;");
+  CHECK_CONTAINS(library.harness("job_expand"), ".dst_len = capacity;");
+  CHECK_CONTAINS(library.harness("conf_parse"), "conf_parse(text, output, (int)capacity)");
+  CHECK_CONTAINS(library.harness("strict_load"), "run_to_exit(run_input, data, size)");
+  CHECK_CONTAINS(library.harness("scanner_feed"), ".bail)) {");
+}
+
+TEST_CASE("what the project's own harness misses gets one, and so does a program") {
+  const Library library("int one_parse(const char *text);\nint two_parse(const char *text);\n",
+                        R"(int one_parse(const char *text) { SCORE(*text) return 0; }
+int two_parse(const char *text) { SCORE(*text) return 1; }
+)");
+  library.write("lib/fuzz/own.c", R"(#include "lib.h"
+int LLVMFuzzerTestOneInput(const char *data, size_t size) { return one_parse(""); }
+)");
+  library.write("lib/tool.c", kPrelude + std::string(R"(int main(int argc, char **argv) {
+  FILE *file = argc == 3 ? fopen(argv[1], "r") : NULL;
+  if (!file) exit(2);
+  for (int c; (c = getc(file)) != EOF;) { SCORE(c) SCORE(c + 1) }
+  return one_parse("");
+}
+)"));
+  INFO(library.generate());
+  CHECK_FALSE(library.has("out/harnesses/one_parse_fuzzer.c"));
+  CHECK_CONTAINS(library.harness("two_parse"), "two_parse(text)");
+  CHECK_CONTAINS(library.harness("tool_program"), "{name, path, output, NULL}");
+}
+
+TEST_CASE("faults that AddressSanitizer cannot see get a harness with a further check") {
+  const auto [check, fault] = GENERATE(table<std::string, std::string>({
+      {"members", R"(static struct { char tag[4]; char rest[60]; } record;
+  memcpy(record.tag, p, n < 9 ? n : 9); seen = record.rest[0];)"},
+      {"memory", "int *slot = malloc(4); if (*p == ' ') *slot = 1; if (*slot) seen++; free(slot);"},
+      {"pool", "used = 0; memcpy(carve(4), p, n < 9 ? n : 9);"},
+  }));
+  const Library library("int tag_parse(const char *p, size_t n);\n", R"(static char store[256];
+static size_t used;
+static void *carve(size_t size) { used += size; return store + used - size; }
+int tag_parse(const char *p, size_t n) { SCORE(*p) )" + fault + " return 0; }\n");
+  const test::Result result =
+      library.crs({"run", "lib", "--out", "out", "--pipeline", "scan", "--time", "3", "--set",
+                   "recon.analyzer_seconds=0", "--set", "recon.checks=" + check});
+  INFO(result.out + result.err);
+  CHECK(library.read("out/harnesses/tag_parse_fuzzer_" + check + ".c")
+            .starts_with("// crs: check " + check));
+  CHECK_CONTAINS(library.read("out/bugs/bug_00/sanitizer.txt"), "in tag_parse");
+  CHECK_CONTAINS(library.shell("out/bugs/bug_00/reproduce.sh 2>&1").out, "in tag_parse");
+}
