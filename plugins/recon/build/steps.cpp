@@ -94,7 +94,8 @@ void link(const Task& task) {
   }
   if (build.harnesses().empty())
     throw Error(
-        "the target has no working harness. Give one with --input harness=FILE, or name a program "
+        "nothing can be searched, as the target has no working harness. Give one with --input "
+        "harness=FILE, or name a program "
         "that reads a file under \"programs\" in crs.json");
   if (const auto names = chosen_harnesses(task); !names.empty())
     build = build.rebuild({.harnesses = names});

@@ -11,6 +11,7 @@
 #include <set>
 #include <utility>
 
+#include "search/closing.hpp"
 #include "search/steps.hpp"
 
 namespace crs {
@@ -217,6 +218,51 @@ std::vector<Edge> edges_of(const Task& task, const Build& build, const std::stri
   return Fuzzer(build, harness).coverage({inputs.path()});
 }
 
+/// Whether the last third of the time added one edge in a hundred.
+bool was_still_gaining(const json::array& timeline) {
+  const json::value& last = timeline.back();
+  int64_t before = 0;
+  for (const json::value& point : timeline)
+    if (3 * number_at(point, "seconds") <= 2 * number_at(last, "seconds"))
+      before = integer_at(point, "edges");
+  return 100 * (integer_at(last, "edges") - before) > before;
+}
+
+void note_entry_points(SearchOutcome& outcome, const Coverage& coverage, const SourceIndex& index) {
+  std::set<const FunctionCoverage*> reachable;
+  for (const EntryPoint& entry : index.entry_points()) {
+    const SourceFunction& function = index.function(entry);
+    for (const SourceFunction* callee : index.reachable_from(function))
+      reachable.insert(coverage.find(*callee));
+    const FunctionCoverage* own = coverage.find(function);
+    if (!own || entry.input == "object") continue;
+    (own->is_reached ? outcome.entered : outcome.missed)
+        .push_back(function.name == "main" ? "main in " + function.file : function.name);
+  }
+  reachable.erase(nullptr);
+  for (const auto& [key, function] : coverage.functions()) {
+    if (!function.is_reached && !reachable.empty() && !reachable.contains(&function)) continue;
+    outcome.functions_run += function.is_reached;
+    ++outcome.functions;
+  }
+}
+
+void add_closing(json::object& document, const Task& task, const Coverage& coverage,
+                 const SourceIndex& index) {
+  const json::array& timeline = document.at("timeline").as_array();
+  const auto manifest = read_inside(task.input("build/1").path(), "build.json", size_t{1} << 30);
+  SearchOutcome outcome{.had_time = timeline.size() > 1,
+                        .executions = document.at("executions").as_int64(),
+                        .left_out = texts_at(parse_json(manifest.value_or("{}")), "left_out"),
+                        .was_still_gaining = was_still_gaining(timeline)};
+  for (const json::value& harness : document.at("harnesses").as_array())
+    if (!text_at(harness, "problem").empty()) outcome.broken.push_back(text_at(harness, "name"));
+  note_entry_points(outcome, coverage, index);
+  document["left_out"] = json_array(outcome.left_out);
+  document["failed"] = outcome.had_time && outcome.ran_nothing();
+  document["closing"] = json_array(closing_lines(outcome));
+}
+
 void measure(const Task& task) {
   const Build build(task, task.input("build/1"));
   const auto indexed = task.optional_input("source-index/1");
@@ -246,16 +292,17 @@ void measure(const Task& task) {
       functions.total, edges.reached, edges.total);
   task.log(summary);
   task.progress("functions reached", functions.reached);
-  task.emit("coverage/1",
-            pretty_json(json::object{{"summary", summary},
-                                     {"seconds", seconds},
-                                     {"executions", executions},
-                                     {"edges", edges.to_json()},
-                                     {"functions", functions.to_json()},
-                                     {"harnesses", harnesses},
-                                     {"entry_points", entry_points_json(coverage, index)},
-                                     {"never_reached", never_reached_json(coverage)},
-                                     {"timeline", timeline_json(turns)}}));
+  json::object document{{"summary", summary},
+                        {"seconds", seconds},
+                        {"executions", executions},
+                        {"edges", edges.to_json()},
+                        {"functions", functions.to_json()},
+                        {"harnesses", harnesses},
+                        {"entry_points", entry_points_json(coverage, index)},
+                        {"never_reached", never_reached_json(coverage)},
+                        {"timeline", timeline_json(turns)}};
+  add_closing(document, task, coverage, index);
+  task.emit("coverage/1", pretty_json(document));
 }
 
 }  // namespace

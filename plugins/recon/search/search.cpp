@@ -6,6 +6,7 @@
 #include <crs/toolkit/diff.hpp>
 #include <crs/toolkit/fuzz.hpp>
 #include <crs/toolkit/json.hpp>
+#include <crs/toolkit/replay.hpp>
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/toolchain.hpp>
 #include <set>
@@ -13,6 +14,7 @@
 #include "candidates/hints.hpp"
 #include "search/schedule.hpp"
 #include "search/steps.hpp"
+#include "source/literals.hpp"
 
 namespace crs {
 namespace {
@@ -32,12 +34,28 @@ constexpr size_t kStyles = std::size(kStyleNames);
 struct Subject {
   std::string name;
   std::optional<Fuzzer> fuzzer = {};
+  /// For a copy with a further check, the harness that it is a copy of.
+  std::string plain_name = {};
+  std::optional<Replayer> plain = {};
   size_t style = 0;
   uint64_t edges = 0;
   std::set<std::string> sites = {};
   unsigned turns = 0;
   double loading_seconds = 0;
 };
+
+/// Counts that wrap around to a small size when they are multiplied by a small number.
+std::string wrapping_words() {
+  std::string words;
+  for (const uint64_t factor : {2, 3, 4, 6, 8, 12, 16, 24, 256, 65536}) {
+    const uint64_t count = ((uint64_t{1} << 32) + factor - 1) / factor;
+    std::string bytes;
+    for (int shift = 0; shift < 32; shift += 8) bytes += static_cast<char>(count >> shift);
+    words += fmt::format("\n\"{}\"\n\"{}\"", recon::escaped_word(bytes),
+                         recon::escaped_word(std::string(bytes.rbegin(), bytes.rend())));
+  }
+  return words;
+}
 
 /// In a later round, the target with the patches that have been verified.
 Build build_to_search(const Task& task) {
@@ -48,13 +66,22 @@ Build build_to_search(const Task& task) {
   return build.rebuild({.changes = apply_diff(parse_diff(patches->read()), read)});
 }
 
+std::string plain_harness_of(const Build& build, const std::string& name) {
+  const std::string stem = name.substr(0, name.rfind('_'));
+  const bool is_copy =
+      stem != name && std::ranges::count(build.harnesses(), stem, &Harness::name) > 0 &&
+      build.read(build.harness(name).source).value_or("").starts_with("// crs: check ");
+  return is_copy ? stem : "";
+}
+
 class Search {
  public:
   explicit Search(const Task& task)
       : task_(task),
         shard_(parse_json(task.input("search-shard/1"))),
         build_(build_to_search(task)) {
-    for (const std::string& name : texts_at(shard_, "harnesses")) subjects_.push_back({name});
+    for (const std::string& name : texts_at(shard_, "harnesses"))
+      subjects_.push_back({.name = name, .plain_name = plain_harness_of(build_, name)});
     write_given_seeds();
   }
 
@@ -150,6 +177,8 @@ class Search {
                     task_.round(), task_.spent(), turns_.size())));
     fuzz.timeout_seconds = task_.seconds() < 300 ? 1 : 5;
     fuzz.crashes_per_site = std::max<unsigned>(2, 16 / integer_at(shard_, "count", 1));
+    if (!subject.plain_name.empty()) fuzz.crashes_per_site = 1;
+    if (subject.turns % 2 == 1) fuzz.dictionary += wrapping_words();
     if (style == Style::long_inputs) fuzz.flags = {"-len_control=0"};
     if (style == Style::values) fuzz.flags = {"-use_value_profile=1"};
     // A change is aimed at from the second turn on, once inputs have had a chance to reach it.
@@ -162,14 +191,24 @@ class Search {
     return fuzz;
   }
 
+  /// What crashes without the further check too is best told by AddressSanitizer, and only once.
+  const std::string& harness_for(Subject& subject, const FuzzCrash& crash) const {
+    if (subject.plain_name.empty()) return subject.name;
+    if (!subject.plain)
+      subject.plain.emplace(build_, subject.plain_name,
+                            ReplayOptions{.seconds = 1, .symbolize = false});
+    return subject.plain->run(crash.input).crashed() ? subject.plain_name : subject.name;
+  }
+
   FuzzResult take_turn(Subject& subject, double seconds) {
     if (!subject.fuzzer) subject.fuzzer.emplace(build_, subject.name);
     const Style style = style_of(subject);
     FuzzOptions options = options_for(subject, style);
     options.seconds = seconds;
     options.on_crash = [&](const FuzzCrash& crash) {
+      if (!subject.plain_name.empty() && crash.kind != "crash") return true;
       subject.sites.insert(crash.site);
-      povs_.insert(task_.emit("pov/1", crash.input, {{"harness", subject.name}}));
+      povs_.insert(task_.emit("pov/1", crash.input, {{"harness", harness_for(subject, crash)}}));
       task_.progress("crashes", povs_.size());
       return true;
     };

@@ -20,6 +20,7 @@ function headline() {
   const {proven, unproven, verified, needs_review: doubted} = data.counts;
   if (!data.triaged) return "The run ended before triage";
   if (proven === 0 && unproven > 0) return `No proven bug, ${counted(unproven, "unproven finding")}`;
+  if (proven === 0 && data.coverage?.failed) return "Nothing was searched";
   if (proven === 0) return data.run.stopped || failedSteps().length > 0 ? "The run is incomplete" : "No bug was found";
   if (!data.patching) return counted(proven, "bug");
   return `${counted(proven, "bug")}, ${verified > 0 ? number(verified) : "none"} with a verified patch` +
