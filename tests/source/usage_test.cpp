@@ -145,6 +145,23 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) { return one_parse("")
   CHECK_CONTAINS(library.harness("tool_program"), "{name, path, output, NULL}");
 }
 
+TEST_CASE("a single header's static functions get no harness") {
+  const Library library(R"(int open_parse(const char *text);
+#ifdef LIB_IMPLEMENTATION
+static volatile int state;
+static int inner_parse(const char *text) {
+  for (; *text; text++) if (*text == 'a') state++; else if (*text > '9') state *= 3; else state = 1;
+  return state;
+}
+int open_parse(const char *text) { return inner_parse(text); }
+#endif
+)",
+                        "");
+  const std::string notes = library.generate();
+  CHECK_CONTAINS(notes, "open_parse_fuzzer.c");
+  CHECK_FALSE(contains(notes, "inner_parse"));
+}
+
 TEST_CASE("faults that AddressSanitizer cannot see get a harness with a further check") {
   const auto [check, fault] = GENERATE(table<std::string, std::string>({
       {"members", R"(static struct { char tag[4]; char rest[60]; } record;

@@ -1,3 +1,5 @@
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
 
@@ -12,7 +14,19 @@ struct FileInfo {
   bool is_library = false;
   std::string public_header;  ///< The outermost public header that it is, or was included by.
   std::string_view text;
+  size_t body_start = std::string_view::npos;  ///< In a header that holds its own implementation.
 };
+
+size_t body_start_in(std::string_view header) {
+  static const RE2 body_switch(R"((?m)^[ \t]*#[ \t]*if.*\w_IMPL(EMENTATION)?\b)", RE2::Latin1);
+  size_t start = std::string_view::npos;
+  const re2::StringPiece text(header.data(), header.size());
+  re2::StringPiece found;
+  for (size_t at = 0; body_switch.Match(text, at, text.size(), RE2::UNANCHORED, &found, 1);
+       at = start + found.size())
+    start = found.data() - text.data();
+  return start;
+}
 
 std::pair<std::string, std::string> input_of(const Parameter* input) {
   if (!input) return {};
@@ -102,6 +116,7 @@ class UnitReader {
     if (const auto above = files_.find(parent); above != files_.end())
       info.public_header = above->second.public_header;
     if (info.public_header.empty() && headers_.contains(*path)) info.public_header = *path;
+    if (!info.public_header.empty()) info.body_start = body_start_in(info.text);
     if (unit_.is_library == info.is_library)
       facts_.lines[*path] = static_cast<int>(std::ranges::count(info.text, '\n'));
     files_.emplace(file, std::move(info));
@@ -123,7 +138,9 @@ class UnitReader {
 
   void read_function(CXCursor cursor, const FileInfo& file) {
     const std::string symbol = symbol_of(cursor);
-    if (!file.public_header.empty() && !facts_.declarations.contains(symbol) &&
+    const bool is_internal = clang_getCursorLinkage(cursor) == CXLinkage_Internal &&
+                             start_of(cursor).offset > file.body_start;
+    if (!file.public_header.empty() && !is_internal && !facts_.declarations.contains(symbol) &&
         is_accessible(cursor)) {
       const CXCursor definition = clang_getCursorDefinition(cursor);
       std::vector<std::string> names;
