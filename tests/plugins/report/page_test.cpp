@@ -72,9 +72,9 @@ TEST_CASE("the page works by keyboard in Chromium, and markup stays text") {
 }
 
 TEST_CASE("the page lists a patch's doubts and its counterexample") {
-  const ScriptedRun run(
-      script_with_second_result({{"doubts", json::array{kHostile}},
-                                 {"counterexample", json::object{{"artifact", "@deep@"}}}}));
+  const ScriptedRun run(script_with_second_result(
+      {{"doubts", json::array{kHostile}},
+       {"counterexample", json::object{{"artifact", "@deep@"}, {"harness", "get_fuzzer"}}}}));
   SKIP_UNLESS(run.shell("command -v chromium").status == 0, "needs chromium");
   REQUIRE(run.run().status == 0);
   const json::value seen = browse(run);
