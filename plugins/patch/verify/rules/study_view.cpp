@@ -89,6 +89,17 @@ bool StudyView::has_fault(const Run& before) const {
 }
 
 bool StudyView::has_witness(const CrashReport& crash) const {
+  // With slack, the unpatched code gets past the fault and shows the overflows that it hid.
+  const Frame* site = crash.site();
+  const auto is_at_site = [&](Id id) {
+    const Misstep& misstep = study.catalog.missteps[id];
+    return misstep.kind == Misstep::Kind::out_of_bounds &&
+           misstep.place == Place{site->file, site->line};
+  };
+  if (site && crash.object && !same_object(fault, crash))
+    for (const Pair& pair : study.pairs)
+      for (const Run& run : pair.with_slack)
+        if (std::ranges::any_of(run.missteps, is_at_site)) return true;
   return std::ranges::any_of(
              witnessed_,
              [&](Id id) { return is_alike(study.catalog.crashes[id].report, crash); }) ||

@@ -61,6 +61,15 @@ TEST_CASE("another result is no dropped data when the harness could not see an e
   CHECK(scene(judge_mended) == doubted(behaviour, "nothing confirms"));
 }
 
+TEST_CASE("an overflow that the unpatched code has too, given slack, was only hidden") {
+  Scene scene;
+  scene.add(crashed(), rejected());
+  Pair& pair = scene.add(crashed(), crashed(scene.add_crash(other_bug())));
+  CHECK(scene(judge_crashes) == doubted(reattack, "may have hidden"));
+  pair.with_slack = {accepted().misstepping(scene.add_misstep(Misstep::Kind::out_of_bounds, 90))};
+  CHECK(scene(judge_crashes) == kSilent);
+}
+
 TEST_CASE("what a freed block held is no result that a patch must keep") {
   Scene scene(use_after_free(at("parse", 20), {at("drop", 40)}));
   scene.add(crashed(), accepted(2)).with_slack = {accepted(1), accepted(1)};

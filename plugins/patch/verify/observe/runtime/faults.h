@@ -6,6 +6,7 @@
 #include <ucontext.h>
 
 #include "memory.h"
+#include "missteps.h"
 
 enum { NEAR_STACK = 1 << 16, SMALLEST_REDZONE = 12, TICK_MS = 10 };
 
@@ -79,9 +80,12 @@ static int is_in_slack(uintptr_t address, size_t size, int is_write) {
 void __wrap__ZN6__asan18ReportGenericErrorEmmmmbmjb(uintptr_t pc, uintptr_t bp, uintptr_t sp,
                                                     uintptr_t address, _Bool is_write,
                                                     size_t size) {
-  (void)pc, (void)bp, (void)sp;
+  (void)pc, (void)sp;
   if (!work || !work->is_running) return;
-  if (request.flags & PROBE_SLACK && is_in_slack(address, size, is_write)) return;
+  if (request.flags & PROBE_SLACK && is_in_slack(address, size, is_write)) {
+    note_misstep(((const uintptr_t*)bp)[1], PROBE_BOUNDS); /* `bp` is the checking function's. */
+    return;
+  }
   note_fault("wild-access");
   SET_TEXT(access, is_write ? "WRITE" : "READ");
   work->fault.size = size;
