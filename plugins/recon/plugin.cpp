@@ -5,7 +5,7 @@
 #include "agents/steps.hpp"
 #include "build/steps.hpp"
 #include "search/steps.hpp"
-#include "source/steps.hpp"
+#include "survey/source/steps.hpp"
 
 namespace {
 

@@ -1,9 +1,9 @@
 #include <crs/toolkit/ast.hpp>
 
-#include "source/api.hpp"
-#include "source/literals.hpp"
 #include "support/catch.hpp"
 #include "support/program.hpp"
+#include "survey/source/api.hpp"
+#include "survey/source/literals.hpp"
 
 using namespace crs;
 using recon::Role;

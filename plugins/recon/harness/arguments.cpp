@@ -4,8 +4,8 @@
 #include <crs/toolkit/text.hpp>
 
 #include "harness/writer.hpp"
-#include "source/names.hpp"
-#include "source/rank.hpp"
+#include "survey/source/names.hpp"
+#include "survey/source/rank.hpp"
 
 namespace crs::recon {
 namespace {

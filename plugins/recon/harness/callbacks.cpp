@@ -4,7 +4,7 @@
 #include <crs/toolkit/text.hpp>
 
 #include "harness/writer.hpp"
-#include "source/names.hpp"
+#include "survey/source/names.hpp"
 
 namespace crs::recon {
 namespace {

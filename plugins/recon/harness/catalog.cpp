@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
 
-#include "source/literals.hpp"
-#include "source/names.hpp"
-#include "source/rank.hpp"
+#include "survey/source/literals.hpp"
+#include "survey/source/names.hpp"
+#include "survey/source/rank.hpp"
 
 namespace crs::recon {
 namespace {

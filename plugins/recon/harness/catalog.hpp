@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "harness/contract.hpp"
-#include "source/api.hpp"
-#include "source/reach.hpp"
+#include "survey/source/api.hpp"
+#include "survey/source/reach.hpp"
 
 namespace crs::recon {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "source/reach.hpp"
+#include "survey/source/reach.hpp"
 
 namespace crs::recon {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "source/api.hpp"
+#include "survey/source/api.hpp"
 
 namespace crs::recon {
 

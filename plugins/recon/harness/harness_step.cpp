@@ -9,9 +9,9 @@
 #include "harness/checks.hpp"
 #include "harness/proposals.hpp"
 #include "harness/trial.hpp"
-#include "source/rank.hpp"
-#include "source/steps.hpp"
-#include "threats/areas.hpp"
+#include "survey/source/rank.hpp"
+#include "survey/source/steps.hpp"
+#include "survey/threats/areas.hpp"
 
 namespace crs::recon {
 namespace {

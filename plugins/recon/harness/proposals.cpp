@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
 
-#include "source/names.hpp"
-#include "source/rank.hpp"
+#include "survey/source/names.hpp"
+#include "survey/source/rank.hpp"
 
 namespace crs::recon {
 namespace {

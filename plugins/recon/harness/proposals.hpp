@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/compose.hpp"
-#include "source/sources.hpp"
+#include "survey/source/sources.hpp"
 
 namespace crs::recon {
 

@@ -10,7 +10,7 @@
 #include <crs/toolkit/replay.hpp>
 #include <crs/toolkit/text.hpp>
 
-#include "source/rank.hpp"
+#include "survey/source/rank.hpp"
 
 namespace crs::recon {
 namespace {

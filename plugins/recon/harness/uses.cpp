@@ -3,8 +3,8 @@
 #include <iterator>
 
 #include "harness/compose.hpp"
-#include "source/names.hpp"
-#include "source/rank.hpp"
+#include "survey/source/names.hpp"
+#include "survey/source/rank.hpp"
 
 namespace crs::recon {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
 
-#include "source/names.hpp"
+#include "survey/source/names.hpp"
 
 namespace crs::recon {
 namespace {

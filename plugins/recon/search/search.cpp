@@ -11,10 +11,10 @@
 #include <crs/toolkit/toolchain.hpp>
 #include <set>
 
-#include "candidates/hints.hpp"
 #include "search/schedule.hpp"
 #include "search/steps.hpp"
-#include "source/literals.hpp"
+#include "survey/candidates/hints.hpp"
+#include "survey/source/literals.hpp"
 
 namespace crs {
 namespace {

@@ -1,0 +1,69 @@
+#include <re2/re2.h>
+
+#include <crs/toolkit/text.hpp>
+
+#include "survey/source/names.hpp"
+#include "survey/source/sources.hpp"
+
+namespace crs::recon {
+namespace {
+
+/// A statement, and the assignments of the Make or CMake variables that it uses.
+std::string with_variables(const std::string& statement, const std::string& file) {
+  static const RE2 use(R"(\$[({](\w+)[)}])");
+  std::string text = statement;
+  re2::StringPiece rest(statement);
+  for (std::string name, value; RE2::FindAndConsume(&rest, use, &name);) {
+    const RE2 assignment(
+        "(?m)^[ \t]*(" + name + R"(\s*[:+]?=.*|(?i:set)\s*\(\s*)" + name + R"(\s[^)]*))",
+        RE2::Latin1);
+    if (RE2::PartialMatch(file, assignment, &value)) text += " " + value;
+  }
+  return text;
+}
+
+/// The file names of the headers that a build file installs.
+void add_installed(const std::string& text, std::set<std::string>& names) {
+  static const RE2 statement(
+      R"((?im)^[ \t]*(?:install(?:_headers)?\s*\([^)]*|set\s*\(\s*\S*(?:public|install)[^)]*|)"
+      R"(\w*include_HEADERS.*|.*\bPUBLIC_HEADER\b.*|.*install.*include.*))",
+      RE2::Latin1);
+  static const RE2 header(R"(([\w.+-]+\.(?:h\+\+|(?:h|hh|hpp|hxx)\b)))", RE2::Latin1);
+  const std::string joined = replace_all(replace_all(text, "\r", ""), "\\\n", " ");
+  re2::StringPiece found;
+  for (size_t at = 0; statement.Match(joined, at, joined.size(), RE2::UNANCHORED, &found, 1);) {
+    at = found.data() + found.size() - joined.data();
+    const std::string listed = with_variables(std::string(found), joined);
+    re2::StringPiece rest(listed);
+    for (std::string name; RE2::FindAndConsume(&rest, header, &name);) names.insert(name);
+  }
+}
+
+bool looks_private(const std::string& path) {
+  return has_word(path,
+                  "priv* *private intern* impl detail details compat third vendor* deps program* "
+                  "tools apps cli contrib *test") ||
+         path.ends_with("_p.h") || path.ends_with("_int.h");
+}
+
+}  // namespace
+
+std::set<std::string> public_headers(const Sources& sources) {
+  static const RE2 build_file(R"((^|/)(CMakeLists\.txt|meson\.build|(GNU)?[Mm]akefile(\.am)?)$)");
+  std::set<std::string> installed;
+  for (const std::string& path : sources.files())
+    if (RE2::PartialMatch(path, build_file))
+      add_installed(read_inside(sources.root(), path).value_or(""), installed);
+
+  std::set<std::string> declared, possible;
+  for (const std::string& path : sources.files()) {
+    if (!is_header(path) || looks_private(path) || role_by_name(path) != FileRole::library)
+      continue;
+    possible.insert(path);
+    if (installed.contains(fs::path(path).filename()) || contains("/" + path, "/include/"))
+      declared.insert(path);
+  }
+  return declared.empty() ? possible : declared;
+}
+
+}  // namespace crs::recon

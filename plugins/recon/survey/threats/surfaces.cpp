@@ -1,0 +1,52 @@
+#include "survey/threats/surfaces.hpp"
+
+#include <algorithm>
+
+namespace crs::recon {
+namespace {
+
+constexpr size_t kMostSurfaces = 12;
+constexpr size_t kMostEntries = 400;
+/// An entry point joins a surface that already has this much of what it reaches.
+constexpr double kSharedEnough = 0.7;
+
+}  // namespace
+
+std::vector<Surface> surfaces_of(const SourceIndex& index) {
+  std::vector<Surface> surfaces;
+  std::vector<FunctionSet> reached;
+  size_t count = 0;
+  for (const EntryPoint& entry : index.entry_points()) {
+    if (entry.input == "harness" || ++count > kMostEntries) continue;
+    const auto reach = index.reachable_from(index.function(entry));
+    const double most_unshared = (1 - kSharedEnough) * weight_beyond(reach);
+    const auto home = std::ranges::find_if(reached, [&](const FunctionSet& known) {
+      return weight_beyond(reach, known) <= most_unshared;
+    });
+    const size_t place = home - reached.begin();
+    if (place == kMostSurfaces) continue;
+    if (place == surfaces.size()) {
+      surfaces.emplace_back();
+      reached.emplace_back();
+    }
+    surfaces[place].entries.push_back(&entry);
+    for (const SourceFunction* function : reach)
+      if (function->is_library && reached[place].insert(function).second)
+        surfaces[place].reach.push_back(function);
+  }
+  FunctionSet taken;
+  for (Surface& surface : surfaces)
+    for (const SourceFunction* function : surface.reach)
+      if (taken.insert(function).second) surface.own.push_back(function);
+  return surfaces;
+}
+
+std::vector<std::string> entry_names(const SourceIndex& index, const Surface& surface) {
+  std::vector<std::string> names;
+  for (const EntryPoint* entry : surface.entries)
+    if (std::ranges::count(names, index.function(*entry).name) == 0)
+      names.push_back(index.function(*entry).name);
+  return names;
+}
+
+}  // namespace crs::recon
