@@ -15,7 +15,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(md4c REQUIRED IMPORTED_TARGET md4c)
 
-foreach(version 19 21 20 18 17 16 15 14)
+foreach(version 19 21 20 18 17)
   list(APPEND llvm_prefixes /usr/lib/llvm-${version})
 endforeach()
 find_path(LIBCLANG_INCLUDE_DIR clang-c/Index.h HINTS ${llvm_prefixes} PATH_SUFFIXES include REQUIRED)

@@ -95,7 +95,31 @@ class Run : Display {
     Display::progress(targets);
     if (!under_way_ || now() < next_note_) return;
     note_state("running", targets);
+    write_interim_results();
     next_note_ = now() + 1;
+  }
+
+  /// A later round starts with nothing, and so has nothing better to show until it ends.
+  void write_interim_results() {
+    std::optional<ResultFiles> files;
+    auto target = record_.targets.begin();
+    for (const Plan& plan : engine_.plans()) {
+      const Standing& standing = plan.standing();
+      const bool has_interim = std::ranges::any_of(standing.live, [&](const auto& entry) {
+        return record_.types.contains(entry.first) && record_.types.at(entry.first).is_interim;
+      });
+      for (const auto& [id, type] : record_.types) {
+        if (!has_interim || plan.round() > 1 || type.path.empty() || !standing.live.contains(id))
+          continue;
+        for (const Row row : standing.live.at(id)) {
+          if (!shown_.insert(row).second) continue;
+          if (!files) files.emplace(store_);
+          files->want(target->folder, type, row, standing.makers.at(row));
+        }
+      }
+      ++target;
+    }
+    if (files) files->write_more();
   }
 
   void note_state(const char* state, const json::array& targets) {
@@ -172,7 +196,7 @@ class Run : Display {
       target->live = plan.standing().live;
       target->tasks.assign(plan.tasks().begin(), plan.tasks().end());
       for (const auto& [id, type] : record_.types)
-        if (!type.path.empty() && target->live.contains(id))
+        if (!type.path.empty() && !type.is_interim && target->live.contains(id))
           for (const Row row : target->live.at(id))
             files.want(target->folder, type, row, plan.standing().makers.at(row));
       ++target;
@@ -244,6 +268,7 @@ class Run : Display {
   Closing closing_;
   bool under_way_ = false;
   double next_note_ = 0;
+  std::unordered_set<Row> shown_;  ///< Written before the end of the run.
   ModelService model_;
   Engine engine_;
 };

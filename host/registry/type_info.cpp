@@ -22,6 +22,7 @@ constexpr const char* kDescriptorSchema = R"json({
     "channel": {"type": "string"},
     "folders": {"enum": ["files", "whole"]},
     "accumulates": {"type": "boolean"},
+    "interim": {"type": "boolean"},
     "editable": {"type": "boolean"},
     "view": {
       "type": "object",
@@ -63,6 +64,7 @@ TypeInfo::TypeInfo(json::value its_descriptor, json::value its_schema)
       path(text_at(descriptor, "path")),
       whole_folders(text_at(descriptor, "folders") == "whole"),
       accumulates(flag_at(descriptor, "accumulates")),
+      is_interim(flag_at(descriptor, "interim")),
       editable(flag_at(descriptor, "editable")) {
   static const Schema descriptors(parse_json(kDescriptorSchema));
   if (const auto problems = descriptors.problems(descriptor); !problems.empty())

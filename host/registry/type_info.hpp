@@ -26,6 +26,7 @@ struct TypeInfo {
   std::string path;
   bool whole_folders = false;
   bool accumulates = false;
+  bool is_interim = false;
   bool editable = false;
   std::vector<std::string> plugins;  ///< Those that register it.
 

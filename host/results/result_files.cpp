@@ -118,7 +118,18 @@ std::vector<std::string> ResultFiles::write() {
     ++entry;
   }
   remove_stale();
+  place_all(found);
+  return warnings;
+}
 
+void ResultFiles::write_more() {
+  std::map<std::string, std::string> found;
+  for (const auto& [path, file] : wanted_)
+    if (const std::string digest = digest_at(path); is_ours(path, digest)) found[path] = digest;
+  place_all(found);
+}
+
+void ResultFiles::place_all(const std::map<std::string, std::string>& found) {
   Database& database = store_.database();
   const auto record = [&](const std::string& path, const std::string& digest) {
     const Wanted& file = wanted_.at(path);
@@ -133,7 +144,6 @@ std::vector<std::string> ResultFiles::write() {
     record(path, wanted_.at(path).digest);
   }
   database.commit();
-  return warnings;
 }
 
 void ResultFiles::remove_stale() {

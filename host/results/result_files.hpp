@@ -22,6 +22,8 @@ class ResultFiles {
 
   /// Makes the folder hold what is wanted. Returns a warning for each file that was in the way.
   std::vector<std::string> write();
+  /// Adds what is wanted, and leaves the rest as it is.
+  void write_more();
 
  private:
   struct Wanted {
@@ -43,6 +45,8 @@ class ResultFiles {
   std::string digest_at(const std::string& path) const;
   bool is_ours(const std::string& path, const std::string& digest) const;
   void remove_stale();
+  /// `found` has the digest of what is at each path now.
+  void place_all(const std::map<std::string, std::string>& found);
   void place(const std::string& path, const Wanted& file) const;
 
   Store& store_;

@@ -3,7 +3,7 @@
 #include <crs/toolkit/embedded.hpp>
 
 #include "agents/steps.hpp"
-#include "repair/steps.hpp"
+#include "propose/steps/steps.hpp"
 #include "verify/steps/steps.hpp"
 
 namespace {
@@ -15,9 +15,21 @@ constexpr const char* kOptions = R"({
       "description": "Multiplies the executions and the seconds that the verifier spends on a patch.",
       "type": "number", "minimum": 0.05, "maximum": 1000, "default": 1
     },
+    "bugs": {
+      "description": "The bugs to repair, with commas between: ids, identities, functions, files, FILE:LINE or severities. Empty means all.",
+      "type": "string", "default": ""
+    },
+    "repair_seconds": {
+      "description": "The time that repair without a model may spend on all bugs together. The most severe get theirs first.",
+      "type": "number", "minimum": 1, "maximum": 10000000, "default": 1200
+    },
+    "bug_seconds": {
+      "description": "The most of that time for one bug.",
+      "type": "number", "minimum": 1, "maximum": 10000000, "default": 150
+    },
     "repair_edits": {
-      "description": "The most edits to try for one fault without a model. 0 turns that search off.",
-      "type": "integer", "minimum": 0, "maximum": 1000000, "default": 3500
+      "description": "The most edits to try for one fault without a model. 0 turns that repair off.",
+      "type": "integer", "minimum": 0, "maximum": 1000000, "default": 40
     },
     "repair_climbs": {
       "description": "How many of those edits may climb the ladder.",
@@ -43,7 +55,7 @@ CRS_PLUGIN({
     .description = "Proposes fixes, and verifies each diff in a step of its own.",
     .options = crs::with_patch_agent_options(kOptions),
     .types = types(),
-    .steps = {crs::repair::plan_step(), crs::repair::propose_step(), crs::fix_step(),
+    .steps = {crs::propose::plan_step(), crs::propose::propose_step(), crs::fix_step(),
               crs::fix_unproven_step(), crs::reattack_step(), crs::patch_review_step(),
               crs::verify::instrument_step(), crs::verify::verify_step(),
               crs::verify::combine_step()},

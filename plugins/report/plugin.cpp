@@ -25,6 +25,7 @@ CRS_PLUGIN({
     .description = "Writes each bug's folder, and the results as Markdown, SARIF and HTML.",
     .options = kOptions,
     .types = crs::standard_types({"triage", "bug", "bug-patch", "patch-summary", "final-triage",
-                                  "summary-page", "sarif", "html-report"}),
-    .steps = {crs::report::bugs_step(), crs::report::documents_step()},
+                                  "summary-page", "sarif", "html-report", "interim-results"}),
+    .steps = {crs::report::interim_bugs_step(), crs::report::interim_patches_step(),
+              crs::report::bugs_step(), crs::report::documents_step()},
 })

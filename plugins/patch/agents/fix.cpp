@@ -14,6 +14,7 @@ namespace {
 using verify::Sample;
 
 constexpr size_t kFeedbackBytes = 6 << 10;
+constexpr size_t kAnalysisBytes = 8 << 10;
 constexpr size_t kLabelBytes = 8 << 10;
 
 constexpr const char* kAnswer = R"({
@@ -45,7 +46,14 @@ class Tries {
     const verify::Verdict verdict = verifier_.judge({.diff = diff, .bug = inputs_});
     if (verdict.is_verified() || (verdict.passed() && !is_verified_)) passed = diff;
     is_verified_ |= verdict.is_verified();
-    return fmt::format("{}Tries left: {}.", verdict_in_words(verdict), left_);
+    last_ = fmt::format("{}Tries left: {}.", verdict_in_words(verdict), left_);
+    return last_;
+  }
+
+  /// A model that gives up at a refusal is asked once to try again.
+  void check_answer() {
+    if (passed.empty() && left_ > 0 && !last_.empty() && !std::exchange(was_asked_again_, true))
+      throw Error("No patch has passed yet. Use the evidence for another try. " + last_);
   }
 
   std::string passed;
@@ -53,19 +61,47 @@ class Tries {
  private:
   verify::Verifier verifier_;
   bool is_verified_ = false;
+  bool was_asked_again_ = false;
+  std::string last_;
   std::vector<Sample> inputs_;
   int64_t left_;
 };
 
-std::string failed_search_in_words(const json::value& report) {
+std::string analysis_in_words(const json::value& report) {
   const json::value& analysis = member(report, "analysis");
   std::string text = text_at(analysis, "summary");
+  for (const json::value& site : array_at(analysis, "suspects"))
+    text += fmt::format("\n{}:{}: {}", text_at(site, "file"), integer_at(site, "line"),
+                        text_at(site, "note"));
   for (const json::value& edit : array_at(analysis, "rejected"))
     text += fmt::format("\n{}\nRefused: {}", text_at(edit, "diff"), text_at(edit, "reason"));
-  return "What a search of small edits made of it:\n" + fence("analysis", head(text, 4000));
+  return "What a traced run showed, and what was made of that without you:\n" +
+         fence("analysis", head(text, kAnalysisBytes));
 }
 
-/// The inputs that the search left crashing; all of them when it left none.
+/// The last verdict uses other random inputs than a proposer's own climbs, and so can refuse what
+/// those passed.
+std::string refusals_in_words(const Task& task, const Bug& bug) {
+  std::string text;
+  for (const Artifact& earlier : task.inputs("patch-result/1")) {
+    const json::value result = parse_json(earlier);
+    const std::optional<Artifact> diff = earlier.follow("diff"),
+                                  example = earlier.follow("counterexample");
+    if (text_at(result, "verified") != "ladder_failed" || text_at(result, "title") != bug.title ||
+        !diff)
+      continue;
+    text += diff->read();
+    for (const json::value& tier : array_at(result, "tiers"))
+      if (text_at(tier, "state") == "failed") text += "Refused: " + text_at(tier, "summary") + "\n";
+    if (example)
+      text += "An input that shows this: " + input_in_words(std::string(example->read())) + "\n";
+  }
+  return text.empty() ? ""
+                      : "Patches that an earlier round refused:\n" +
+                            fence("refused", head(text, kAnalysisBytes));
+}
+
+/// The inputs that are still crashing; all of them when none is.
 std::vector<Sample> inputs_to_silence(const Task& task, const json::value& report) {
   std::vector<std::string> ids = texts_at(report, "unsolved_inputs");
   if (ids.empty()) ids = texts_at(report, "inputs");
@@ -99,13 +135,14 @@ void fix(const Task& task) {
                        .subject = "a fix for " + subject_of(bug),
                        .request = "A crashing input, and what it does:\n" +
                                   fence("crash", crash_in_words(build, inputs.at(0).bytes, bug)) +
-                                  harnesses_in_words(build) +
-                                  (flag_at(report, "solved") ? "" : failed_search_in_words(report)),
+                                  harnesses_in_words(build) + analysis_in_words(report) +
+                                  refusals_in_words(task, bug),
                        .scope = source.digest(),
                        .tools = source.tools(
                            {shell_tool(build),
                             check_patch_tool(source, std::bind_front(&Tries::climb, &tries))}),
-                       .answer_schema = kAnswer})
+                       .answer_schema = kAnswer,
+                       .check = [&](const json::value&) { tries.check_answer(); }})
           .value_or(nullptr);
   // A diff that passed is worth keeping even when the conversation then broke off.
   if (tries.passed.empty()) return task.log("the model found no patch for " + subject_of(bug));
@@ -122,7 +159,7 @@ std::string with_patch_agent_options(std::string_view schema) {
     "tries": {"type": "integer", "minimum": 1, "maximum": 50, "default": 5,
       "description": "With a model: the patches that it may send up the ladder for one bug."},
     "model_fixes": {"enum": ["unsolved", "all"], "default": "unsolved",
-      "description": "With a model: whether it also works on bugs that the search of small edits fixed."},
+      "description": "With a model: whether it also works on bugs that were fixed without it."},
     "examine": {"type": "integer", "minimum": 1, "maximum": 100000, "default": 20,
       "description": "With a model: the most findings with no input that it writes a diff for."}
   })");
@@ -132,11 +169,13 @@ Step fix_step() {
   std::vector<Input> inputs = verify::Verifier::inputs();
   inputs.push_back(each("repair-report/1"));
   inputs.push_back(all("build/1"));
-  return agent_step({"fix"}, {.name = "fix",
-                              .description = "A model fixes each bug that the search could not.",
-                              .consumes = AgentSource::inputs(std::move(inputs)),
-                              .produces = {"patch/1"},
-                              .run = fix});
+  inputs.push_back(earlier("patch-result/1").optional());
+  return agent_step({"fix"},
+                    {.name = "fix",
+                     .description = "A model fixes each bug that analysis alone could not.",
+                     .consumes = AgentSource::inputs(std::move(inputs)),
+                     .produces = {"patch/1"},
+                     .run = fix});
 }
 
 }  // namespace crs

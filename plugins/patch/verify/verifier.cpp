@@ -231,9 +231,15 @@ class Climb {
 }  // namespace
 
 Verifier::Verifier(const Task& task, const Build& build, unsigned random_seed)
-    : baseline_(std::make_unique<Baseline>(task, build, true)), random_seed_(random_seed) {}
+    : Verifier(std::make_unique<Baseline>(task, build, true), random_seed) {}
+Verifier::Verifier(std::unique_ptr<Baseline> baseline, unsigned random_seed)
+    : baseline_(std::move(baseline)), random_seed_(random_seed) {}
 Verifier::Verifier(Verifier&&) noexcept = default;
 Verifier::~Verifier() = default;
+
+Verifier Verifier::on_top(const Task& task, const Build& patched, unsigned random_seed) {
+  return {std::make_unique<Baseline>(task, patched, false), random_seed};
+}
 
 std::vector<Input> Verifier::inputs() {
   return {all("triage/1"), all("corpus/1").optional(), all("pov/1").optional(),
@@ -242,6 +248,11 @@ std::vector<Input> Verifier::inputs() {
 
 Verdict Verifier::judge(const Request& request) {
   return Climb(*baseline_, request, random_seed_).run();
+}
+
+Build with_diff(const Build& build, std::string_view diff) {
+  const FileReader read = [&](const std::string& path) { return build.read(path); };
+  return build.rebuild({.changes = apply_diff(parse_diff(diff), read)});
 }
 
 Verdict look_over(const Request& request, const FileReader& read, const Build* build) {

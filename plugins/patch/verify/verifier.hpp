@@ -31,6 +31,8 @@ class Verifier {
  public:
   /// Reads the step's inputs of the types in `inputs()`, and the option `effort`.
   Verifier(const Task& task, const Build& build, unsigned random_seed = 1);
+  /// For patches that go on top of others, which `patched` has.
+  static Verifier on_top(const Task& task, const Build& patched, unsigned random_seed = 1);
   Verifier(Verifier&&) noexcept;
   ~Verifier();
 
@@ -41,9 +43,14 @@ class Verifier {
   Verdict judge(const Request& request);
 
  private:
+  Verifier(std::unique_ptr<Baseline> baseline, unsigned random_seed);
+
   std::unique_ptr<Baseline> baseline_;
   unsigned random_seed_;
 };
+
+/// Throws Error when it does not apply or build.
+Build with_diff(const Build& build, std::string_view diff);
 
 /// For a diff that no input can test: its scope and, if there is a build, whether it builds.
 /// `read` gives the target's files.

@@ -142,9 +142,8 @@ const std::string& BugFolders::script_for(const Bug& bug) {
   return script;
 }
 
-void BugFolders::emit(const RankedBug& ranked, const PatchEntry* patch) {
+void BugFolders::write(const RankedBug& ranked, const PatchEntry* patch, const fs::path& folder) {
   const Bug& bug = ranked.bug;
-  const TemporaryFolder folder(task_.scratch());
   const BugInput pov = pov_of(bug);
   const json::value* output = bug.finding.if_contains("sanitizer_output");
   write_file(folder / "pov", find(pov.artifact).read());
@@ -153,11 +152,17 @@ void BugFolders::emit(const RankedBug& ranked, const PatchEntry* patch) {
                  ? std::string_view(output->get_string())
                  : "No report was recorded for this input. reproduce.sh prints one.\n");
   write_file(folder / "report.json",
-             pretty_json(report_of(ranked, patch, write_inputs(bug, folder.path()))));
+             pretty_json(report_of(ranked, patch, write_inputs(bug, folder))));
   write_file(folder / "reproduce.sh", script_for(bug), true);
+}
+
+void BugFolders::emit(const RankedBug& ranked, const PatchEntry* patch) {
+  const Bug& bug = ranked.bug;
+  const TemporaryFolder folder(task_.scratch());
+  write(ranked, patch, folder.path());
   Pairs labels{{"name", ranked.name}, {"identity", bug.identity}};
   if (!bug.harness.empty()) labels["harness"] = bug.harness;
-  task_.emit_path("bug/1", folder.path(), labels, {{"pov", pov.artifact}});
+  task_.emit_path("bug/1", folder.path(), labels, {{"pov", pov_of(bug).artifact}});
 }
 
 }  // namespace crs::report

@@ -20,6 +20,7 @@ class BugFolders {
   /// to fill in what its finding lacks, and changes nothing that it has.
   void complete(Bug& bug);
 
+  void write(const RankedBug& ranked, const PatchEntry* patch, const fs::path& folder);
   void emit(const RankedBug& ranked, const PatchEntry* patch);
 
   const Build* build() const { return build_ ? &*build_ : nullptr; }

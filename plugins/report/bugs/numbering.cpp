@@ -56,13 +56,22 @@ class Repairs {
 
 PatchEntry entry_for(const JudgedPatch& patch, const std::string& name, const RankedBug* about,
                      const Repairs& repairs) {
-  PatchEntry entry{name, patch.diff, patch.result};
+  PatchEntry entry{name, patch.diff, patch.result, patch.patch};
   entry.result["name"] = name;
   entry.result["status"] = patch_status(patch.result);
   if (about && about->bug.is_reproduced()) entry.result["bug"] = about->name;
   if (json::array siblings = repairs.siblings_of(patch); !siblings.empty())
     entry.result["siblings"] = std::move(siblings);
   return entry;
+}
+
+/// A patch for a bug that another hid applies only after that one's.
+void name_earlier_patches(Numbered& numbered) {
+  for (PatchEntry& entry : numbered.patches) {
+    const auto earlier =
+        std::ranges::find(numbered.patches, text_at(entry.result, "after"), &PatchEntry::artifact);
+    if (earlier != numbered.patches.end()) entry.result["apply_after"] = earlier->name;
+  }
 }
 
 bool is_fixed(const RankedBug& ranked, const Numbered& numbered) {
@@ -138,6 +147,7 @@ Numbered number(std::vector<FinalBug> bugs, const std::vector<JudgedPatch>& patc
     numbered.patches.push_back(entry_for(patches[index], folder_name(next++),
                                          about == numbered.bugs.end() ? nullptr : &*about, said));
   }
+  name_earlier_patches(numbered);
   return numbered;
 }
 

@@ -13,6 +13,7 @@ struct PatchEntry {
   std::string name;
   std::string diff;
   json::object result;
+  std::string artifact;  ///< The id of the patch/1.
 };
 
 struct RankedBug {

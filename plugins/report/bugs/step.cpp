@@ -9,14 +9,6 @@
 namespace crs::report {
 namespace {
 
-/// "No patch" means something only in a pipeline that could have made one.
-bool is_patching(const Task& task) {
-  const json::value run = parse_json(task.describe("run"));
-  return std::ranges::any_of(array_at(run, "steps"), [](const json::value& step) {
-    return std::ranges::count(array_at(step, "produces"), json::value("patch-result/1")) > 0;
-  });
-}
-
 /// The closing table is of bugs, and these patches may be about none.
 void warn_if_unusable(const Task& task, const PatchEntry& patch) {
   const json::value result = patch.result;
@@ -62,6 +54,13 @@ void run(const Task& task) {
 }
 
 }  // namespace
+
+bool is_patching(const Task& task) {
+  const json::value run = parse_json(task.describe("run"));
+  return std::ranges::any_of(array_at(run, "steps"), [](const json::value& step) {
+    return std::ranges::count(array_at(step, "produces"), json::value("patch-result/1")) > 0;
+  });
+}
 
 Step bugs_step() {
   return {.name = "bugs",

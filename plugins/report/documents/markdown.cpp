@@ -176,7 +176,13 @@ void add_patch(Document& document, const ListedPatch& patch) {
   add_note(document, "Not tested", text_of(result, "untested_reason"));
   add_doubts(document, result);
   add_counterexample(document, result);
-  add_note(document, "Why", prose_of(result, "rationale"));
+  if (const std::string earlier = text_of(result, "apply_after"); !earlier.empty())
+    add_note(document, "Order",
+             fmt::format("Apply PATCHES/{} first. Its bug hides this one.", earlier));
+  if (const std::string message = text_at(result, "rationale"); contains(message, "\n\n"))
+    document.block(markdown_block(message + "\n", "text"));
+  else
+    add_note(document, "Why", prose_of(result, "rationale"));
   document.block(markdown_block(patch.diff, "diff"));
   document.table({"Tier", "Result", "Evidence"}, array_at(result, "tiers"),
                  [](const json::value& tier) {

@@ -45,12 +45,32 @@ std::optional<std::string> merged(const std::string& original,
   return text.append(original, done);
 }
 
+/// What a patch does to the target, together with those that it goes on top of.
+TreeChange change_of(const JudgedPatch& patch, const Patches& patches, const FileReader& read) {
+  const auto earlier =
+      std::ranges::find(patches, text_at(patch.result, "after"), &JudgedPatch::patch);
+  if (earlier == patches.end()) return apply_commits(patch.diff, read);
+  const TreeChange below = change_of(**earlier, patches, read);
+  TreeChange change = apply_commits(patch.diff, [&](const std::string& path) {
+    return below.written.contains(path) ? below.written.at(path) : read(path);
+  });
+  change.written.insert(below.written.begin(), below.written.end());
+  return change;
+}
+
 std::optional<std::string> united(const Build& build, const Patches& patches) {
   const FileReader read = [&](const std::string& path) { return build.read(path); };
   TreeChange all;
   std::map<std::string, std::set<std::string>> versions;
   for (const JudgedPatch* patch : patches) {
-    TreeChange change = apply_commits(patch->diff, read);
+    const auto is_on_top = [&](const JudgedPatch* other) {
+      return text_at(other->result, "after") == patch->patch;
+    };
+    if (patch->result.contains("after") &&
+        std::ranges::count(patches, text_at(patch->result, "after"), &JudgedPatch::patch) == 0)
+      return std::nullopt;
+    if (std::ranges::any_of(patches, is_on_top)) continue;
+    TreeChange change = change_of(*patch, patches, read);
     for (const auto& [path, text] : change.written) versions[path].insert(text);
     all.removed.merge(change.removed);
     all.executable.merge(change.executable);
@@ -86,9 +106,11 @@ class Combiner {
  private:
   /// Each was weighed alone, against its own bug. Together they must do nothing worse.
   bool pass_together(const Patches& patches) {
-    if (patches.size() == 1) return true;
+    if (patches.size() == 1 && !patches[0]->result.contains("after")) return true;
     const std::optional<std::string> diff = united(build_, patches);
-    if (!diff) return refuse("two patches change the same line");
+    if (!diff)
+      return refuse(
+          "two patches change the same line, or one lacks the patch that it goes on top of");
     if (!verifier_) verifier_.emplace(task_, build_);
     const Verdict verdict =
         verifier_->judge({.diff = *diff, .is_proposal = false, .is_combination = true});
@@ -123,9 +145,18 @@ void combine(const Task& task) {
       best.push_back(patch);
   }
   if (best.empty()) return;
+  // A patch that goes on top of another is weighed after it.
+  Patches on_top;
+  std::erase_if(best, [&](const JudgedPatch* patch) {
+    if (patch->result.contains("after")) on_top.push_back(patch);
+    return patch->result.contains("after");
+  });
+  best.insert(best.end(), on_top.begin(), on_top.end());
   Combiner combiner(task);
   const Patches chosen = combiner.choose(best);
-  task.emit("patch-set/1", combiner.diff_of(chosen), {{"patches", std::to_string(chosen.size())}});
+  if (!chosen.empty())
+    task.emit("patch-set/1", combiner.diff_of(chosen),
+              {{"patches", std::to_string(chosen.size())}});
 }
 
 }  // namespace

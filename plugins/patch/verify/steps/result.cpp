@@ -138,6 +138,8 @@ json::object patch_result(const Verdict& verdict, const ResultContext& context) 
                          {"review_reason", text_at(review, "review_reason")},
                          {"proposer", source.empty() ? context.patch.label("proposer") : "user"}};
   if (!source.empty()) result["patch_source"] = source;
+  if (const std::optional<Artifact> earlier = context.patch.follow("after"))
+    result["after"] = earlier->id();
   if (!context.is_static) result["verdict"] = verdict_json(verdict, review);
   add_evidence(result, verdict, context);
   add_credit(result, verdict);

@@ -28,6 +28,11 @@ std::vector<std::string> claimed_findings(const Artifact& patch) {
   return {};
 }
 
+Build with_earlier_patches(const Build& build, const Artifact& patch) {
+  const std::optional<Artifact> earlier = patch.follow("after");
+  return earlier ? with_diff(with_earlier_patches(build, *earlier), earlier->read()) : build;
+}
+
 Verdict judge(const Task& task, const Artifact& patch, bool is_static) {
   Request request{.diff = patch.read(), .is_proposal = patch.label("source").empty()};
   for (const Artifact& input : inputs_about(task, "attack-input/1", patch))
@@ -35,6 +40,8 @@ Verdict judge(const Task& task, const Artifact& patch, bool is_static) {
   std::optional<Build> build;
   if (const std::optional<Artifact> built = task.optional_input("build/1"))
     build.emplace(task, *built);
+  if (build && !is_static && patch.follow("after"))
+    return Verifier::on_top(task, with_earlier_patches(*build, patch), kRandomSeed).judge(request);
   if (build && !is_static) return Verifier(task, *build, kRandomSeed).judge(request);
 
   const auto read = [&](const std::string& path) {

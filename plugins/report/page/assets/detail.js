@@ -46,7 +46,8 @@ function patchView(patch) {
   const review = result.review && `Review (advisory): ${result.review}. ${prose(result.review_reason)}`;
   return [
     ...patchNotices(result),
-    result.rationale && tag("p", sentence(result.rationale)),
+    result.apply_after && tag("p", `Apply PATCHES/${result.apply_after} first. Its bug hides this one.`),
+    ...(result.rationale || "").split("\n\n").map((text) => text && tag("p", sentence(text))),
     diffView(`PATCHES/${patch.name}/patch.diff`, patch.diff),
     tag("ol.ladder", list(result.tiers).map(tierRow)),
     review && tag("p", review),

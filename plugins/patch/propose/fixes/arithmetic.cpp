@@ -1,0 +1,198 @@
+// A size does not wrap, and a divisor is not zero.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <crs/toolkit/text.hpp>
+
+#include "propose/fixes/establish.hpp"
+#include "propose/write/conditions.hpp"
+
+namespace crs::propose {
+namespace {
+
+constexpr size_t kMostWraps = 3;
+
+/// The macro for a type's greatest value, and its header.
+std::pair<std::string, std::string> maximum_of(const Type& type, const SourceFile& file) {
+  const std::string sign = type.is_unsigned ? "U" : "";
+  if (type.size == 8 && type.is_unsigned && !contains(type.spelling, "64"))
+    return {"SIZE_MAX", "stdint.h"};
+  if (contains(file.text, fmt::format("int{}_t", 8 * type.size)) &&
+      (type.is_unsigned || type.size != 4))
+    return {fmt::format("{}INT{}_MAX", sign, 8 * type.size), ""};
+  static const std::map<long long, std::string> kNames = {
+      {1, "CHAR"}, {2, "SHRT"}, {4, "INT"}, {8, "LONG"}};
+  return {sign + kNames.at(std::min(type.size, 8LL)) + "_MAX", "limits.h"};
+}
+
+/// A value that did not fit the type that it was computed in, or stored in.
+struct Wrap {
+  const Node* value = nullptr;
+  Type type;
+  bool is_below = false;
+  const Node* definition = nullptr;  ///< Of the variable that was too narrow.
+};
+
+std::optional<Wrap> wrap_at(const Node& node, const Visit& visit) {
+  const std::optional<Write> write = write_of(node);
+  const bool computes =
+      node.kind == Kind::binary && (node.op == "+" || node.op == "-" || node.op == "*" ||
+                                    node.op == "<<" || node.op == "+=" || node.op == "-=");
+  if (node.type.of != Type::integer || node.type.name == "bool" || node.value ||
+      (!computes && !(write && write->value)))
+    return std::nullopt;
+  const Node& value = computes ? node : write->value->bare();
+  const std::optional<Number> number = visit.value_of(sum_of(value));
+  const auto [least, greatest] = range_of(node.type);
+  if (!number || (*number >= least && *number <= greatest) || value.value) return std::nullopt;
+  const Variable* variable = computes        ? nullptr
+                             : write->target ? write->target->variable
+                                             : node.variable;
+  return Wrap{&value, node.type, *number < least,
+              variable && value.type.size > node.type.size ? variable->definition : nullptr};
+}
+
+/// The comparison that the wrapped value is a side of.
+const Node* comparison_of(const Node& value) {
+  const Node* node = value.parent;
+  while (node->kind == Kind::cast || node->is(Kind::binary, "+") || node->is(Kind::binary, "-"))
+    node = node->parent;
+  return node->is_comparison() && node->is_written && !node->is_macro && node->op != "==" &&
+                 node->op != "!="
+             ? node
+             : nullptr;
+}
+
+void rewrite_test(const Fault& fault, const Wrap& wrap, const std::string& cause, int cost,
+                  Proposals& proposals) {
+  const Node* test = comparison_of(*wrap.value);
+  if (!test) return;
+  // Written either way round, the side that wrapped is the one that must be the smaller.
+  const bool is_left = test->child(0).holds(*wrap.value) != wrap.is_below;
+  const bool outcome = test->op.starts_with('<') == is_left;
+  const Claims claims = {claim_of({test, outcome})};
+  if (!can_be_tested(fault.program, claims)) return;
+  std::string text = (outcome ? success_test : failure_test)(fault, claims, *test);
+  if (test->parent->is_expression && test->outer == test->span)
+    text = operand(text, test->parent->is_logical() ? test->parent->op : "!");
+  proposals.add(
+      {"wrap",
+       cost,
+       test,
+       replace(*test, text),
+       {"Write a size check so that it cannot wrap", cause + " The test that it is in then passes.",
+        "The test now stops such input."}});
+}
+
+void widen(const Wrap& wrap, const std::string& cause, int cost, Proposals& proposals) {
+  const Node* definition = wrap.definition;
+  if (!definition || definition->parent->children.size() != 1 || !definition->is_written) return;
+  const SourceFile& file = definition->file();
+  const std::string& old = definition->type.spelling;
+  const size_t at = file.text.find(old, definition->span.begin);
+  if (!definition->span.holds(at)) return;
+  const std::string wider =
+      wrap.value->type.size == 8 && wrap.value->type.is_unsigned ? "size_t" : wrap.value->type.name;
+  proposals.add({"wider-type",
+                 cost,
+                 definition,
+                 replace(file, {at, at + old.size()}, wider),
+                 {fmt::format("Widen {}", definition->op), cause,
+                  fmt::format("{} now holds the whole value.", as_code(definition->op))}});
+}
+
+void prevent(const Fault& fault, const Wrap& wrap, int cost, Proposals& proposals) {
+  const Node& value = *wrap.value;
+  const std::string cause =
+      fmt::format("{} in {} can be too {} for {}.", as_code(value.text), value.function->name,
+                  wrap.is_below ? "small" : "large", as_code(wrap.type.spelling));
+  rewrite_test(fault, wrap, cause, cost, proposals);
+  widen(wrap, cause, cost + 1, proposals);
+  Need need{
+      .at = &value,
+      .claims = {{.sum = sum_of(value)}},
+      .refusal = {wrap.type.is_unsigned ? Trouble::truncated : Trouble::invalid, "invalid size"},
+      .kind = "wrap",
+      .subject = fmt::format("Keep {} from wrapping", value.text),
+      .cause = cause,
+      .cost = cost,
+      .can_break_silently = true};
+  if (!wrap.is_below) {
+    const auto [name, header] = maximum_of(wrap.type, value.file());
+    need.claims = {at_least(
+        Atom{.text = name, .type = wrap.type, .value = range_of(wrap.type).second}, sum_of(value))};
+    need.refusal = {Trouble::too_large, "value too large"};
+    if (!header.empty()) need.more = include(value.file(), header);
+  }
+  if (value.op != "<<") return establish(fault, need, proposals);
+  if (const Node& left = value.child(); left.is_written && !wrap.type.is_unsigned)
+    proposals.add({"cast",
+                   cost,
+                   &value,
+                   replace(left, cast_to("unsigned " + wrap.type.name, left.text, left)),
+                   {"Shift an unsigned value", cause,
+                    "The bits are the same, and the shift is now defined."}});
+}
+
+void bound_shift(const Fault& fault, Proposals& proposals) {
+  for (const Node* shift : nodes_of(step_of(*fault.path[0]))) {
+    if (shift->kind != Kind::binary ||
+        !(shift->op.starts_with("<<") || shift->op.starts_with(">>")) || shift->child(1).value)
+      continue;
+    establish(
+        fault,
+        {.at = shift,
+         .claims = {at_least(8 * std::max(shift->type.size, 4LL) - 1, sum_of(shift->child(1)))},
+         .refusal = {Trouble::too_large, "value too large"},
+         .kind = "shift",
+         .subject = "Keep a shift within its type",
+         .cause = fmt::format("{} in {} can shift by the width of its type or more.",
+                              as_code(shift->text), shift->function->name)},
+        proposals);
+  }
+}
+
+}  // namespace
+
+void keep_from_wrapping(const Fault& fault, Proposals& proposals) {
+  if (contains(fault.crash.kind, "shift")) bound_shift(fault, proposals);
+  size_t found = 0;
+  for (const Visit* visit : fault.evidence.latest_visits()) {
+    const Node& step = *visit->site->node;
+    if (!fault.is_on_path(*step.function) &&
+        std::ranges::count(fault.allocated, step.function, &Node::function) == 0)
+      continue;
+    for (const Node* node : nodes_of(step)) {
+      const std::optional<Wrap> wrap = wrap_at(*node, *visit);
+      if (!wrap || found == kMostWraps) continue;
+      // Hashes and the like wrap on purpose, and so in most runs.
+      const std::vector<const Visit*> clean = fault.evidence.visits(step, Run::clean);
+      if (4 * std::ranges::count_if(
+                  clean, [&](const Visit* one) { return wrap_at(*node, *one).has_value(); }) >
+          std::ssize(clean) + 3)
+        continue;
+      prevent(fault, *wrap, static_cast<int>(found++) - 1, proposals);
+      break;
+    }
+  }
+}
+
+void keep_divisor_from_zero(const Fault& fault, Proposals& proposals) {
+  for (const Node* node : nodes_of(step_of(*fault.path[0]))) {
+    if (node->kind != Kind::binary || !(node->op.starts_with('/') || node->op.starts_with('%')) ||
+        node->child(1).value)
+      continue;
+    const Node& divisor = node->child(1);
+    establish(fault,
+              {.at = node,
+               .claims = {not_zero(sum_of(divisor))},
+               .refusal = {Trouble::invalid, "invalid value of zero"},
+               .kind = "divisor",
+               .subject = "Do not divide by zero",
+               .cause = fmt::format("{} divides by {}, which the input can make zero.",
+                                    node->function->name, as_code(divisor.text))},
+              proposals);
+  }
+}
+
+}  // namespace crs::propose

@@ -1,0 +1,229 @@
+#include "propose/fixes/bounds/limits.hpp"
+
+#include <algorithm>
+#include <crs/toolkit/text.hpp>
+
+#include "propose/source/ordering.hpp"
+#include "propose/write/conditions.hpp"
+#include "verify/observe/mutate.hpp"
+
+namespace crs::propose {
+namespace {
+
+constexpr size_t kMostSamples = 200;
+constexpr size_t kMostLimits = 3;
+
+bool is_sized_array(const Atom& base) {
+  // A last member of one element is an old way to write a flexible one.
+  return base.type.of == Type::array && base.type.size > base.type.target_size;
+}
+
+std::optional<Number> room_at(const Visit& visit, const Access& access) {
+  if (is_sized_array(access.base)) return access.base.type.size / access.unit;
+  if (access.base.type.is_standard()) {
+    const Value* size = visit.find(access.base.text + ".size()");
+    return size ? std::optional(size->number) : std::nullopt;
+  }
+  const Value* base = visit.find(access.base.text);
+  if (!base || !base->end) return std::nullopt;
+  return (Number{base->end} - base->number) / access.unit;
+}
+
+Sum declared_length(const Access& access) {
+  const Atom& array = access.base;
+  const SourceFile& file = access.node->file();
+  const std::string extent = array.node ? array.node->extent : "";
+  std::string text = size_of(array.text, file);
+  if (access.unit == array.type.target_size && !names_in(extent).empty() &&
+      is_in_scope(extent, *access.node))
+    text = extent;
+  else if (access.unit > 1)
+    text += " / " + size_of(primary(array.text) + "[0]", file);
+  return constant_atom(text, array.type.size / access.unit);
+}
+
+Atom atom_of(const Term& term, const Function& function) {
+  const std::vector<const Node*> uses =
+      function.body->all([&](const Node& node) { return node.path == term.text; });
+  return {.text = term.text, .type = term.type, .node = uses.empty() ? nullptr : uses[0]};
+}
+
+struct Sample {
+  const Visit* visit;
+  Number room;
+};
+
+class Finder {
+ public:
+  Finder(const Fault& fault, const Access& access) : fault_(fault), access_(access) {
+    for (const Visit* visit : verify::spread(fault.evidence.visits(*access.node), kMostSamples))
+      if (const std::optional<Number> room = room_at(*visit, access))
+        samples_.push_back({visit, *room});
+    for (const Node* test : access.node->function->body->all(&Node::is_comparison))
+      for (const Node* node : test->all([](const Node& one) { return !one.path.empty(); }))
+        compared_.insert(node->path);
+  }
+
+  std::vector<Limit> find() {
+    if (samples_.empty()) return {};
+    std::vector<Atom> numbers, pointers;
+    for (const Term& term : samples_[0].visit->site->terms) {
+      if (term.type.of == Type::integer && !term.type.is_enum && term.type.name != "bool" &&
+          !contains(term.text, "[") && !(term.text.starts_with('*') && term.type.size == 1))
+        numbers.push_back(atom_of(term, *access_.node->function));
+      if (term.type.is_address() && term.type.target_size == access_.unit &&
+          term.text != access_.base.text && shares_object(term))
+        pointers.push_back(atom_of(term, *access_.node->function));
+    }
+    if (access_.unit != access_.base.type.target_size) pointers.clear();
+    for (const Atom& end : pointers) weigh(Sum(end) - access_.base, 0);
+    for (const Atom& number : numbers) {
+      weigh(number, 0);
+      for (const Atom& start : pointers) weigh(Sum(start) + number - access_.base, 0);
+      for (const Atom& other : numbers) {
+        if (&other != &number && !is_always(other, 0)) weigh(Sum(number) - other, 1);
+        if (&other > &number && !is_always(other, 1) && !is_always(number, 1))
+          weigh(product_of(number, other), 2);
+      }
+    }
+    weigh_constants();
+    order_by(limits_, &Limit::cost);
+    if (limits_.size() > kMostLimits) limits_.resize(kMostLimits);
+    return limits_;
+  }
+
+ private:
+  bool is_always(const Atom& atom, Number value) const {
+    return std::ranges::all_of(
+        samples_, [&](const Sample& sample) { return sample.visit->value_of(atom) == value; });
+  }
+
+  bool shares_object(const Term& term) const {
+    return 2 * std::ranges::count_if(samples_,
+                                     [&](const Sample& sample) {
+                                       const Value *own = sample.visit->find(term.text),
+                                                   *base = sample.visit->find(access_.base.text);
+                                       return own && base && own->end == base->end;
+                                     }) >=
+           std::ssize(samples_);
+  }
+
+  /// A block of a fixed size has that size named where it is made.
+  void weigh_constants() {
+    Names seen;
+    for (const Path* path : {&fault_.allocated, &fault_.path})
+      for (const Node* place : *path)
+        for (const Node* node : nodes_of(step_of(*place))) {
+          if (node->value && node->is_written && node->type.of == Type::integer &&
+              !names_in(node->text).empty() && seen.insert(node->text).second &&
+              !contains(node->text, "sizeof"))
+            weigh(sum_of(*node), 1);
+          if (node->type.of == Type::array && !names_in(node->extent).empty() &&
+              seen.insert(node->extent).second)
+            weigh(constant_atom(node->extent, node->type.size / node->type.target_size), 1);
+        }
+  }
+
+  /// A terminator may follow what the program counts as the object.
+  void weigh(const Sum& room, int cost) {
+    size_t known = 0, over = 0, missed = 0;
+    std::array<size_t, 2> equal = {};
+    std::set<Number> values;
+    for (const Sample& sample : samples_) {
+      const std::optional<Number> value = sample.visit->value_of(room);
+      const Number spare = value ? sample.room - *value : 2;
+      known += value.has_value();
+      over += spare < 0;
+      if (spare == 0 || spare == 1) {
+        ++equal.at(static_cast<size_t>(spare));
+        values.insert(*value);
+      } else if (++missed * 2 > samples_.size() || (missed > 20 && values.empty())) {
+        return;
+      }
+    }
+    const size_t spare = equal[1] > equal[0];
+    if (equal.at(spare) * 2 < known || over * 10 > known) return;
+    const bool is_tested = std::ranges::any_of(room.variables(), [&](const Part& part) {
+      return part.times > 0 && compared_.contains(part.atom.text);
+    });
+    cost += 2 * (equal.at(spare) < known) + (values.size() < 2 && !room.value()) + !is_tested;
+    limits_.push_back({room, cost});
+    if (spare) limits_.push_back({room + 1, cost + 1});
+  }
+
+  const Fault& fault_;
+  const Access& access_;
+  std::vector<Sample> samples_;
+  Names compared_;
+  std::vector<Limit> limits_;
+};
+
+/// The count that the project holds other indexes of the same member under.
+std::optional<Sum> count_kept_for(const Program& program, const Access& access) {
+  const Node* array = access.base.node;
+  if (!array || array->kind != Kind::member || access.writes ||
+      access.unit != array->type.target_size)
+    return std::nullopt;
+  const std::string owner = access.base.text.substr(0, access.base.text.size() - array->op.size());
+  for (const Node& element : array->file().nodes) {
+    if (element.kind != Kind::index || element.child().op != array->op ||
+        element.child().symbol != array->symbol || !element.child(1).variable)
+      continue;
+    for (const Fact& fact : facts_at(program, element)) {
+      const Sum count = claim_of(fact).sum + sum_of(element.child(1)) + 1;
+      const Atom* atom = count.only_atom();
+      if (!atom || !atom->node || atom->node->kind != Kind::member ||
+          atom->node->symbol != array->symbol)
+        continue;
+      return Atom{.text = owner + atom->node->op, .type = atom->type, .node = atom->node};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Limit> limits_of(const Fault& fault, const Access& access) {
+  if (access.base.type.is_standard())
+    return {{Atom{.text = access.base.text + ".size()", .type = size_type()}, 0, true}};
+  std::vector<Limit> limits = is_sized_array(access.base)
+                                  ? std::vector<Limit>{{declared_length(access), 0, true}}
+                                  : Finder(fault, access).find();
+  if (const std::optional<Sum> count = count_kept_for(fault.program, access))
+    limits.insert(limits.begin(), {*count, 0, false});
+  return limits;
+}
+
+std::optional<Sum> lead_of(const Fault& fault, const Access& access) {
+  std::vector<const Visit*> visits = fault.evidence.visits(*access.node, Run::clean);
+  if (visits.empty()) visits = fault.evidence.visits(*access.node);
+  const auto is_start = [&](const std::string& term) {
+    return std::ranges::all_of(visits, [&](const Visit* visit) {
+      const Value *own = visit->find(term), *base = visit->find(access.base.text);
+      return own && base && own->number == base->begin;
+    });
+  };
+  if (!access.base.type.is_address() || access.base.type.of == Type::array ||
+      is_start(access.base.text))
+    return Sum();
+  for (const Term& term : visits[0]->site->terms)
+    if (term.type.is_address() && term.type.target_size == access.unit && is_start(term.text))
+      return Sum(access.base) - atom_of(term, *access.node->function);
+  // The start is not in sight, so the base has to do for it.
+  return access.offset.value() ? std::nullopt : std::optional(Sum());
+}
+
+std::optional<Number> slack_at(const Visit& visit, const Access& access) {
+  const auto room = room_at(visit, access), used = visit.value_of(access.offset + access.length);
+  return room && used ? std::optional(*room - *used) : std::nullopt;
+}
+
+bool underflows_at(const Visit& visit, const Access& access) {
+  const std::optional<Number> offset = visit.value_of(access.offset);
+  if (!offset) return false;
+  if (access.base.type.of != Type::pointer) return *offset < 0;
+  const Value* base = visit.find(access.base.text);
+  return base && base->end ? base->number + *offset * access.unit < base->begin : *offset < 0;
+}
+
+}  // namespace crs::propose

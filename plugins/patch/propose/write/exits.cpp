@@ -1,0 +1,193 @@
+#include "propose/write/exits.hpp"
+
+#include <algorithm>
+#include <crs/toolkit/text.hpp>
+
+#include "propose/source/ordering.hpp"
+#include "propose/write/conditions.hpp"
+
+namespace crs::propose {
+namespace {
+
+constexpr size_t kMostExits = 3;
+
+/// How far a failure's purpose is from the trouble at hand.
+int mismatch(const Failure& failure, const Refusal& refusal) {
+  using enum Trouble;
+  if (failure.troubles.contains(refusal.trouble))
+    return failure.troubles.size() > 1 || !overlap(failure.tested, refusal.tested) ? 1 : 0;
+  if (refusal.trouble == no_memory || failure.troubles == std::set{no_memory}) return 7;
+  const bool is_bound = refusal.trouble == truncated || refusal.trouble == too_large;
+  const bool has_bound =
+      failure.troubles.contains(truncated) || failure.troubles.contains(too_large);
+  if (is_bound && has_bound) return overlap(failure.tested, refusal.tested) ? 1 : 3;
+  return failure.troubles.contains(invalid) ? 2 : 4;
+}
+
+/// The last string becomes the new message, and what filled in the old one goes.
+std::string with_message(const std::string& statement, std::string message) {
+  const std::vector<std::string_view> tokens = tokens_of(statement);
+  const auto is_string = [](std::string_view token) { return token.starts_with('"'); };
+  const auto last = std::find_if(tokens.rbegin(), tokens.rend(), is_string);
+  if (last == tokens.rend() || message.empty() || !contains(*last, " ")) return statement;
+  const std::string_view first = *(std::find_if_not(last, tokens.rend(), is_string) - 1);
+  const std::string old(first.data(), last->data() + last->size());
+  const char* end = last->data() + last->size();
+  int depth = 0;
+  for (auto token = last.base(); contains(old, "%") && token != tokens.end(); ++token) {
+    depth += (*token == "(") - (*token == ")");
+    if (depth < 0) break;
+    end = token->data() + token->size();
+  }
+  if (std::isupper(static_cast<unsigned char>(old[1])))
+    message[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(message[0])));
+  for (const std::string ending : {".\\n", "\\n", "."})
+    if (old.ends_with(ending + '"') && !message.ends_with("\\n")) message += ending;
+  return std::string(statement.data(), first.data()) + '"' + message + '"' +
+         std::string(end, statement.data() + statement.size());
+}
+
+std::string statement_text(const Node& statement) {
+  return flatten(statement.file().at(statement.span));
+}
+
+class ExitWriter {
+ public:
+  ExitWriter(const Fault& fault, const Node& place, const Refusal& refusal)
+      : fault_(fault), place_(place), refusal_(refusal), function_(*place.function) {
+    for (const auto& [symbol, function] : fault.program.functions)
+      for (Failure& failure : failures_in(fault, *function)) all_.push_back(std::move(failure));
+  }
+
+  std::vector<Exit> exits() {
+    for (const Failure& failure : all_)
+      if (failure.statements[0]->function == &function_) copy(failure);
+    if (found_.empty()) make_up();
+    order_by(found_, [](const auto& one) { return std::pair(one.first.cost, one.second); });
+    std::vector<Exit> best;
+    for (const auto& [exit, distance] : found_)
+      if (best.size() < kMostExits &&
+          std::ranges::count(best, exit.statements, &Exit::statements) == 0)
+        best.push_back(exit);
+    return best;
+  }
+
+ private:
+  /// The code that the project gives for this trouble, of those that could stand for `code`.
+  std::pair<std::string, int> best_code(const Node& code) const {
+    std::pair<std::string, int> best = {code.text, 99};
+    int nearest = 0;
+    for (const Failure& donor : all_) {
+      if (!donor.code || !are_alike(fault_.program, code, *donor.code)) continue;
+      const bool is_own = donor.code->function == &function_;
+      const int cost = mismatch(donor, refusal_) + (is_own ? 0 : 1) + 3 * donor.is_doubtful;
+      const int distance = is_own ? std::abs(donor.code->line() - place_.line())
+                                  : 100000 - (&donor.code->file() == &place_.file());
+      if (std::pair(cost, distance) >= std::pair(best.second, nearest)) continue;
+      best = {donor.code->text, cost};
+      nearest = distance;
+    }
+    return best;
+  }
+
+  /// Whether the function's failures differ in what they tell the caller.
+  bool tells_apart() const {
+    return std::ranges::any_of(all_, [&](const Failure& failure) {
+      return failure.statements[0]->function == &function_ && failure.reports;
+    });
+  }
+
+  bool is_set_later(const Node& pointer) const {
+    const std::vector<Write> writes = writes_in(*function_.body);
+    return pointer.variable && pointer.variable->definition &&
+           std::ranges::none_of(writes, [&](const Write& write) {
+             return write.path == pointer.path && write.value &&
+                    write.node->span.begin < place_.span.begin;
+           });
+  }
+
+  void copy(const Failure& failure) {
+    Exit exit{.cost = 4 * failure.is_doubtful};
+    const auto [code, cost] = failure.code ? best_code(*failure.code) : std::pair("", 0);
+    exit.cost += cost;
+    for (const Node* statement : failure.statements) {
+      const Node* freed = released_by(fault_.program, *statement);
+      std::string text = statement_text(*statement);
+      if (freed && (!is_in_scope(text, place_) || is_set_later(*freed))) continue;
+      if (failure.code && statement->holds(*failure.code)) {
+        const SourceFile& file = statement->file();
+        text = flatten(std::string(file.at({statement->span.begin, failure.code->span.begin})) +
+                       code + std::string(file.at({failure.code->span.end, statement->span.end})));
+      } else if (const auto write = write_of(*statement); write && !write->value) {
+        exit.cost += 2;  // It steps back over what was read there.
+      }
+      text = with_message(text, refusal_.message);
+      if (!is_in_scope(text, place_)) return;
+      exit.statements.push_back(text);
+    }
+    const Node& last = *failure.statements.back();
+    if (!failure.code) exit.cost += std::min(mismatch(failure, refusal_), tells_apart() ? 7 : 1);
+    add(exit, !last.is(Kind::jump, "goto"), std::abs(last.line() - place_.line()));
+  }
+
+  /// For a function that has no way to fail yet.
+  void make_up() {
+    const Type& result = function_.result;
+    if (result.of == Type::pointer) add({{"return " + null_in(place_.file()) + ";"}, 3}, true, 0);
+    if (result.name == "bool") add({{"return false;"}, 3}, true, 0);
+    if (result.of == Type::nothing) add({{"return;"}, kQuietExit}, true, 0);
+    if (loop_around(place_)) add({{"break;"}, kQuietExit}, false, 1);
+    if (result.of != Type::integer || result.name == "bool") return;
+    // It may pass on the codes of the functions that it calls.
+    for (const Failure& donor : all_) {
+      const Function& other = *donor.statements[0]->function;
+      const bool is_called =
+          function_.body->any([&](const Node& node) { return node.symbol == other.symbol; });
+      if (!donor.code || donor.code->parent->kind != Kind::jump ||
+          other.result.of != Type::integer || (result.is_unsigned && *donor.code->value < 0))
+        continue;
+      const auto [code, cost] = best_code(*donor.code);
+      add({{"return " + code + ";"}, cost + (is_called || result.is_enum ? 1 : kQuietExit)}, true,
+          0);
+    }
+    if (found_.empty()) add({{"return 0;"}, kQuietExit}, true, 0);
+  }
+
+  /// The statements that release, further on, the blocks that were allocated on the way here.
+  Statements releases() const {
+    Statements found;
+    for (const Node* before : statements_before(place_))
+      for (const Write& write :
+           writes_in(before->kind == Kind::branch ? *before->condition : *before)) {
+        if (!write.value || !allocates(fault_.program, *write.value)) continue;
+        for (const Node* node = &place_; node->parent; node = node->parent)
+          for (const Node* later = node; later; later = later->neighbour(1))
+            if (const Node* freed = released_by(fault_.program, *later);
+                freed && freed->path == write.path && later->is_statement && later->is_written)
+              found.push_back(statement_text(*later));
+      }
+    return found;
+  }
+
+  void add(Exit exit, bool returns, int distance) {
+    for (const std::string& release : returns ? releases() : Statements())
+      if (std::ranges::count(exit.statements, release) == 0)
+        exit.statements.insert(exit.statements.end() - 1, release);
+    found_.emplace_back(std::move(exit), distance);
+  }
+
+  const Fault& fault_;
+  const Node& place_;
+  const Refusal& refusal_;
+  const Function& function_;
+  std::vector<Failure> all_;
+  std::vector<std::pair<Exit, int>> found_;  ///< With its model's distance in lines.
+};
+
+}  // namespace
+
+std::vector<Exit> exits_at(const Fault& fault, const Node& place, const Refusal& refusal) {
+  return ExitWriter(fault, place, refusal).exits();
+}
+
+}  // namespace crs::propose
