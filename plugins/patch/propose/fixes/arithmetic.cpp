@@ -52,6 +52,21 @@ std::optional<Wrap> wrap_at(const Node& node, const Visit& visit) {
               variable && value.type.size > node.type.size ? variable->definition : nullptr};
 }
 
+/// Hashes and the like wrap on purpose, and so on valid input or on nearly all.
+bool is_meant(const Evidence& evidence, const Node& node) {
+  size_t runs = 0, wrapping = 0;
+  for (const Run& run : evidence.runs) {
+    const auto seen = run.sites.find(evidence.site_of(node));
+    if (run.outcome != Run::clean || seen == run.sites.end()) continue;
+    const bool wraps = std::ranges::any_of(
+        seen->second.kept, [&](const Visit& one) { return wrap_at(node, one).has_value(); });
+    if (wraps && run.is_seed) return true;
+    ++runs;
+    wrapping += wraps;
+  }
+  return runs > 10 && wrapping * 10 > runs * 9;
+}
+
 /// The comparison that the wrapped value is a side of.
 const Node* comparison_of(const Node& value) {
   const Node* node = value.parent;
@@ -165,12 +180,7 @@ void keep_from_wrapping(const Fault& fault, Proposals& proposals) {
     for (const Node* node : nodes_of(step)) {
       const std::optional<Wrap> wrap = wrap_at(*node, *visit);
       if (!wrap || found == kMostWraps) continue;
-      // Hashes and the like wrap on purpose, and so in most runs.
-      const std::vector<const Visit*> clean = fault.evidence.visits(step, Run::clean);
-      if (4 * std::ranges::count_if(
-                  clean, [&](const Visit* one) { return wrap_at(*node, *one).has_value(); }) >
-          std::ssize(clean) + 3)
-        continue;
+      if (is_meant(fault.evidence, *node)) continue;
       prevent(fault, *wrap, static_cast<int>(found++) - 1, proposals);
       break;
     }

@@ -5,11 +5,13 @@
 #include <crs/toolkit/text.hpp>
 
 #include "propose/fixes/fixes.hpp"
+#include "propose/write/conditions.hpp"
 
 namespace crs::propose {
 namespace {
 
 constexpr int kMostPlaces = 4;
+constexpr const char* kAbandoned = "is abandoned";
 
 /// Whether a function frees anything, itself or through others.
 bool frees(const Program& program, const Node& call, int depth = 0) {
@@ -63,6 +65,12 @@ Statements releases_of(const Fault& fault, const Term& holder, const Function& f
   return releases;
 }
 
+bool is_allocated_by(const Program& program, const Function& function, const Term& holder) {
+  return std::ranges::any_of(writes_in(*function.body), [&](const Write& write) {
+    return write.path == holder.text && write.value && allocates(program, *write.value);
+  });
+}
+
 /// How a step loses what a term holds.
 std::optional<std::string> loss_at(const Program& program, const Node& step, const Term& holder) {
   const Variable* root =
@@ -78,6 +86,10 @@ std::optional<std::string> loss_at(const Program& program, const Node& step, con
     if (node->kind == Kind::jump && is_local &&
         !node->any([&](const Node& part) { return part.path == holder.text; }))
       return "is left behind";
+    // The caller does not look at what a call that failed has filled in.
+    if (node->kind == Kind::jump && root && !is_local &&
+        is_allocated_by(program, *step.function, holder))
+      return kAbandoned;
   }
   const bool ends_scope = is_local && step.is_statement && !step.neighbour(1) &&
                           step.kind != Kind::jump && root->scope.end == step.parent->span.end;
@@ -101,13 +113,15 @@ void release_block(const Fault& fault, Proposals& proposals) {
               : std::nullopt;
       if (!loss || !step.is_statement || !done.emplace(visit->site, i).second) continue;
       int cost = 2 * static_cast<int>(done.size() - 1);
+      const std::string reset =
+          *loss == kAbandoned ? fmt::format("\n{} = {};", holder.text, null_in(step.file())) : "";
       for (const std::string& release : releases_of(fault, holder, *step.function))
         if (is_in_scope(release, step))
           proposals.add({"leak",
                          cost++,
                          &step,
                          *loss == "goes out of scope" ? insert_after(step, release)
-                                                      : insert_before(step, release),
+                                                      : insert_before(step, release + reset),
                          {fmt::format("Do not leak {}", holder.text),
                           fmt::format("{} holds the last pointer to a block from {}, and {} at {}.",
                                       as_code(holder.text), place_of(*fault.path[0]), *loss,
