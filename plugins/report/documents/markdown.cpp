@@ -199,7 +199,7 @@ void add_unfixed(Document& document, const json::value& bug) {
   const json::value& analysis = member(bug, "analysis");
   document.block(fmt::format("### {}: {}", text_of(bug, "bug"), text_of(bug, "title")));
   add_note(document, "What was tried", prose_of(analysis, "summary"));
-  add_sites(document, "Where edits were tried:", array_at(analysis, "suspects"));
+  add_sites(document, "What was broken, and where:", array_at(analysis, "suspects"));
   for (const json::value& edit : array_at(analysis, "rejected")) {
     document.block("Refused: " + text_of(edit, "reason"));
     document.block(markdown_block(text_at(edit, "diff"), "diff"));

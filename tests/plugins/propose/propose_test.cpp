@@ -71,20 +71,47 @@ TEST_CASE("each fault of a group gets its own patch, which passes the ladder") {
   for (const json::value& result : results) CHECK(text_at(result, "verified") == "ladder_passed");
 }
 
-TEST_CASE("when no edit passes, the analysis is kept and no patch is proposed") {
-  const RepairRun run({"d"}, {"--set", "patch.repair_edits=1"});
+TEST_CASE("when no edit passes, the analysis says what was broken and where") {
+  const RepairRun run({"u"}, {});
   const json::value report = run.all("repair-report/1").at(0);
   INFO(pretty_json(report));
   CHECK(!flag_at(report, "solved"));
   CHECK(array_at(report, "patches").empty());
   CHECK(array_at(report, "unsolved_inputs") == array_at(report, "inputs"));
-  const json::value& analysis = member(report, "analysis");
-  CHECK_CONTAINS(text_at(analysis, "summary"), "No fix for the heap-use-after-free");
-  CHECK(integer_at(analysis, "candidates") == 1);
-  CHECK(text_at(array_at(analysis, "suspects").at(0), "function") == "drop_title");
+  CHECK_CONTAINS(text_at(member(report, "analysis"), "summary"),
+                 "A fix belongs in or before unfold");
+  const json::value& suspect = array_at(member(report, "analysis"), "suspects").at(0);
+  CHECK(text_at(suspect, "function") == "unfold");
+  CHECK_CONTAINS(text_at(suspect, "note"), "calls itself once for each level");
 }
 
-TEST_CASE("a second round finds the bug that the first one hid, and keeps its patch") {
+TEST_CASE("only the chosen bugs get a job, and the more severe get the time") {
+  const Workspace work;
+  work.write("povs/d", "d");
+  work.write("povs/p", "pkey");
+  const auto seconds_with = [&](const std::string& option) {
+    const Result result = work.crs({"run", source_dir() / "tests/plugins/propose/fixtures/notes",
+                                    "--out", "results", "--pipeline", "fix", "--input", "pov=povs",
+                                    "--set", "patch.repair_edits=0", "--set", option});
+    INFO(result.err);
+    REQUIRE(result.status == 0);
+    std::map<std::string, double> seconds;
+    const json::value jobs =
+        parse_json(work.crs({"artifacts", "results", "--type", "repair-job/1", "--json"}).out);
+    for (const json::value& artifact : jobs.as_array()) {
+      const json::value job =
+          parse_json(work.crs({"show", "results", text_at(artifact, "id"), "--content"}).out);
+      seconds[text_at(member(job, "finding"), "category")] = number_at(job, "seconds");
+    }
+    return seconds;
+  };
+  CHECK(seconds_with("patch.bugs=read_pair") ==
+        std::map<std::string, double>{{"null-dereference", 150}});
+  CHECK(seconds_with("patch.repair_seconds=50") ==
+        std::map<std::string, double>{{"heap-use-after-free", 40}, {"null-dereference", 10}});
+}
+
+TEST_CASE("a second round finds the bug that the first one hid, and patches it on top") {
   const Workspace work;
   const fs::path target = source_dir() / "tests/plugins/propose/fixtures/frame";
   const Result result =
@@ -97,6 +124,8 @@ TEST_CASE("a second round finds the bug that the first one hid, and keeps its pa
                               work.read("results/bugs/bug_01/sanitizer.txt");
   CHECK_CONTAINS(reports, "in checksum");
   CHECK_CONTAINS(reports, "in read_name");
+  CHECK_CONTAINS(work.read("results/PATCHES/all.diff"), "size - 4 >");
+  CHECK_CONTAINS(work.read("results/PATCHES.md"), "first. Its bug hides this one.");
 }
 
 }  // namespace crs::test

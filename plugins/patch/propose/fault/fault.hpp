@@ -11,6 +11,8 @@ namespace crs::propose {
 /// caller it is the call.
 using Path = std::vector<const Node*>;
 
+struct Failure;
+
 struct Fault {
   Program program;
   CrashReport crash;
@@ -18,6 +20,8 @@ struct Fault {
   Path freed;
   Path allocated;
   Evidence evidence;
+  /// Of all functions, worked out when first needed.
+  mutable std::shared_ptr<std::vector<Failure>> failures;
 
   /// The call that the crashing run was in, when it was in `function`.
   const Node* call_into(const Function& function) const;
@@ -43,8 +47,5 @@ enum class Reach {
 /// Null when `Reach::writers` adds nothing.
 std::unique_ptr<Fault> study(const Build& build, const CrashReport& crash, const Examples& examples,
                              Reach reach);
-
-/// Target paths, those of the innermost frames first.
-std::vector<std::string> library_files(const CrashReport& crash);
 
 }  // namespace crs::propose

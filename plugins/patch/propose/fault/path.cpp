@@ -52,15 +52,6 @@ Path path_of(const Program& program, const Stack& stack) {
   return path;
 }
 
-std::vector<std::string> library_files(const CrashReport& crash) {
-  std::vector<std::string> files;
-  for (const Stack* stack : {&crash.stack, &crash.freed, &crash.allocated})
-    for (const Frame& frame : *stack)
-      if (frame.code == Code::library && std::ranges::count(files, frame.file) == 0)
-        files.push_back(frame.file);
-  return files;
-}
-
 const Node* Fault::call_into(const Function& function) const {
   for (size_t i = 1; i < path.size(); ++i)
     if (path[i - 1]->function == &function && path[i]->kind == Kind::call &&

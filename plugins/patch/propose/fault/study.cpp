@@ -11,11 +11,26 @@
 namespace crs::propose {
 namespace {
 
-constexpr size_t kNearestFrames = 5;
+constexpr size_t kNearestFrames = 4;
 constexpr size_t kMostWriterFiles = 8;
 constexpr size_t kMostRuns = 260;
 constexpr size_t kMostFaultyRuns = 40;
 constexpr std::chrono::seconds kTracingTime{4};
+
+/// Target paths of the innermost frames. A recursion needs all of its round.
+std::vector<std::string> library_files(const CrashReport& crash) {
+  std::vector<std::string> files;
+  for (const Stack* stack : {&crash.stack, &crash.freed, &crash.allocated}) {
+    size_t frames = 0;
+    for (const Frame& frame : *stack) {
+      if (frame.code != Code::library ||
+          (++frames > kNearestFrames && crash.kind != "stack-overflow"))
+        continue;
+      if (std::ranges::count(files, frame.file) == 0) files.push_back(frame.file);
+    }
+  }
+  return files;
+}
 
 void add_members(const Node& code, Names& names) {
   for (const Node* member : code.all(Kind::member)) names.insert(member->op);

@@ -69,6 +69,8 @@ class Depth {
             "/* Deeper input is refused, so that it cannot exhaust the stack. */\n#define {} {}",
             limit_, limit));
     for (const Exit& exit : exits_at(fault_, *place, {Trouble::too_large, "nesting too deep"})) {
+      // What lies deeper would be dropped without a word.
+      if (exit.cost >= kQuietExit) continue;
       const std::string guard = conditional(
           *place, fmt::format("{} {} {}", name_, passed ? ">=" : ">", limit_), exit.statements);
       proposals.add({"depth",

@@ -100,13 +100,7 @@ class Establisher {
     const bool has_next = next && next->kind != Kind::label;
     const std::optional<int> doubt = has_next ? doubt_at(need, *next) : 0;
     if (!doubt || !can_be_tested(program_, need.claims)) return;
-    const Node& place = has_next ? *next : statement;
-    for (const Exit& exit : exits_at(fault_, place, refusal_for(need))) {
-      const std::string code =
-          conditional(place, failure_test(fault_, need.claims, place), exit.statements);
-      offer(need, place, has_next ? insert_before(place, code) : insert_after(statement, code),
-            2 + *doubt + exit.cost, effect_of(exit, *place.function));
-    }
+    guard_at(need, has_next ? *next : statement, *doubt, has_next ? insert_before : insert_after);
   }
 
  private:
@@ -171,8 +165,7 @@ class Establisher {
   bool is_failure(const Node* body) const {
     return body &&
            std::ranges::any_of(failures_in(fault_, *body->function), [&](const Failure& one) {
-             return body->holds(*one.statements[0]) && one.statements[0]->statement().parent &&
-                    body->statements()[0] == one.statements[0] && !one.is_doubtful;
+             return body->statements() == one.statements && !one.is_doubtful;
            });
   }
 
@@ -258,6 +251,18 @@ class Establisher {
     }
   }
 
+  /// Whether the loop around `place` would end by its own test, if that came now.
+  static bool ends_loop(const Need& need, const Node& place) {
+    const Node* loop = loop_around(place);
+    for (const Node* node = &place; loop && node != loop; node = node->parent)
+      if (node->kind == Kind::selection) return false;
+    if (!loop || !loop->condition) return false;
+    const Claims tested = claims_of(*loop->condition, true);
+    return std::ranges::all_of(need.claims, [&](const Claim& claim) {
+      return std::ranges::any_of(tested, [&](const Claim& known) { return implies(known, claim); });
+    });
+  }
+
   void guard(const Need& need) {
     const Node& statement = need.at->statement();
     const std::string text = text_of(need.claims);
@@ -271,13 +276,22 @@ class Establisher {
     for (const Node* place : std::set{&highest, &statement}) {
       const std::optional<int> doubt = doubt_at(need, *place);
       if (!doubt) continue;
-      for (const Exit& exit : exits_at(fault_, *place, refusal_for(need)))
-        offer(need, *place,
-              insert_before(*place, conditional(*place, failure_test(fault_, need.claims, *place),
-                                                exit.statements)),
-              2 + *doubt + exit.cost + (place != &highest) + 2 * is_else_if,
-              effect_of(exit, *place->function));
+      guard_at(need, *place, *doubt + (place != &highest) + 2 * is_else_if, insert_before);
     }
+  }
+
+  void guard_at(const Need& need, const Node& place, int cost,
+                Edit (*insert)(const Node&, const std::string&)) {
+    const std::string failure = failure_test(fault_, need.claims, place);
+    const Refusal refusal = refusal_for(need);
+    if (const std::optional<Exit> check = checking_macro(fault_, place, failure, refusal))
+      offer(need, place, insert(place, check->statements[0]), 2 + cost + check->cost,
+            effect_of(*check, *place.function));
+    std::vector<Exit> exits = exits_at(fault_, place, refusal);
+    if (ends_loop(need, place)) exits.insert(exits.begin(), {{"break;"}, -1});
+    for (const Exit& exit : exits)
+      offer(need, place, insert(place, conditional(place, failure, exit.statements)),
+            2 + cost + exit.cost, effect_of(exit, *place.function));
   }
 
   /// Adds the claims to a condition that the place is under.
@@ -294,9 +308,10 @@ class Establisher {
       if (!is_unchanged(program_, text, *owner.condition, *need.at) || !is_in_scope(text, *node))
         return;
       const bool fails = owner.kind == Kind::branch && is_failure(owner.otherwise);
-      const int cost = fails || need.is_short_cut || is_handled_after(need, owner) ? 1
-                       : owner.kind == Kind::branch                                ? 8
-                                                                                   : 5;
+      const int cost = fails ? 1 + cost_of_sharing(need, *owner.otherwise)
+                       : need.is_short_cut || is_handled_after(need, owner) ? 1
+                       : owner.kind == Kind::branch                         ? 8
+                                                                            : 5;
       if (const std::optional<int> doubt =
               doubt_at(need, owner.kind == Kind::choice ? owner : *node))
         offer(

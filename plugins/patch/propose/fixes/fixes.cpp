@@ -22,6 +22,8 @@ std::vector<Fixer> fixers_for(const CrashReport& crash) {
   if (kind == "use-of-uninitialized-value") return {heed_failures, initialise};
   if (contains(kind, "after-free") || kind == "double-free")
     return {keep_block_alive, heed_failures};
+  if (kind == "wild-access")
+    return {keep_pointer_from_null, keep_in_bounds, keep_from_wrapping, heed_failures, initialise};
   if (kind == "bad-free") return {initialise, heed_failures};
   if (kind == "out-of-memory" || kind == "allocation-size-too-big" || kind == "calloc-overflow")
     return {keep_from_wrapping, allocate_within_reason, make_progress, heed_failures};
@@ -45,7 +47,15 @@ void Proposals::note(const Node& place, const std::string& cause) {
 Proposals proposals_for(const Fault& fault) {
   Proposals proposals;
   if (fault.path.empty()) return proposals;
-  for (const Fixer fixer : fixers_for(fault.crash)) fixer(fault, proposals);
+  for (const Fixer fixer : fixers_for(fault.crash)) {
+    try {
+      fixer(fault, proposals);
+    } catch (const std::out_of_range&) {
+      // A template or an extension can have fewer parts than its kind of node usually has.
+      proposals.note(*fault.path[0],
+                     "Some of the code there has a form that the analysis does not know.");
+    }
+  }
   order_by(proposals.candidates, &Candidate::cost);
   return proposals;
 }

@@ -48,6 +48,24 @@ Need need_for(const Fault& fault, const Node& pointer) {
                                             : "")};
 }
 
+bool is_near_null(const Value& value) {
+  constexpr int64_t kPage = 4096;
+  const auto address = static_cast<int64_t>(value.number);
+  return address > -kPage && address < kPage;
+}
+
+/// It was moved a little before it was followed.
+void where_it_was_null(const Fault& fault, const Node& pointer, Proposals& proposals) {
+  for (const Visit* visit : fault.evidence.history()) {
+    const Node& step = *visit->site->node;
+    const Value* value = step.function == pointer.function ? visit->find(pointer.path) : nullptr;
+    if (!value || value->number != 0) continue;
+    Need need = need_for(fault, pointer);
+    need.at = &step;
+    return establish(fault, need, proposals);
+  }
+}
+
 /// A call's result is followed at once, so it needs a name before it can be tested.
 void name_and_test(const Fault& fault, const Node& call, Proposals& proposals) {
   const Node& statement = call.statement();
@@ -82,7 +100,9 @@ void keep_pointer_from_null(const Fault& fault, Proposals& proposals) {
         pointers, [&](const Node* one) { return value_of(one) && value_of(one)->number == 0; });
     if (null != pointers.end()) return establish(fault, need_for(fault, **null), proposals);
     for (const Node* pointer : pointers) {
-      if (value_of(pointer)) continue;
+      if (value_of(pointer) && is_near_null(*value_of(pointer)))
+        return where_it_was_null(fault, *pointer, proposals);
+      if (value_of(pointer) || fault.crash.kind != "null-dereference") continue;
       Need need = need_for(fault, *pointer);
       need.cost = 2 + static_cast<int>(frame);
       if (pointer->kind == Kind::call) name_and_test(fault, *pointer, proposals);

@@ -270,15 +270,18 @@ std::optional<Fix> repair(const Build& build, const CrashReport& crash,
                           Analysis& analysis) {
   // The optimiser can move a crash far from its fault, so it is left out where the crash allows.
   const std::string& harness = assignment.examples.harness;
-  const std::vector<std::string> files = library_files(crash);
-  if (!files.empty()) {
-    const Build plain =
-        build.rebuild({.flags = {"-O0"}, .flags_for = files, .harnesses = {harness}});
-    const Replay replay =
-        Replayer(plain, harness, replay_options(crash)).run(assignment.examples.crashing.at(0));
-    if (replay.crashed() && replay.report.site())
-      return Repairer(plain, replay.report, assignment, verifier, analysis).run();
+  std::optional<Build> plain;
+  try {
+    plain = build.rebuild({.flags = {"-O0"}, .harnesses = {harness}});
+  } catch (const BuildError& error) {
+    build.task().debug(std::string("it does not build without optimisation: ") + error.what());
   }
+  const Replay replay =
+      plain
+          ? Replayer(*plain, harness, replay_options(crash)).run(assignment.examples.crashing.at(0))
+          : Replay();
+  if (replay.crashed() && replay.report.site())
+    return Repairer(*plain, replay.report, assignment, verifier, analysis).run();
   return Repairer(build, crash, assignment, verifier, analysis).run();
 }
 

@@ -104,11 +104,18 @@ const Unit* unit_with(const Build& build, const Harness& harness, const std::str
   return own == includers.end() ? nullptr : *own;
 }
 
-/// Units that are not in the target, such as a generated harness, cannot be parsed by their path.
+/// libclang sees a build's changes only in the file that it is asked to parse.
+bool is_changed(const Build& build, const std::string& path) {
+  return build.read(path) != read_inside(build.source_folder(), path);
+}
+
+/// A header is parsed by itself when it has changed, or its unit is not in the target, as a
+/// generated harness is not.
 Ast parse(const SourceParser& parser, const Build& build, const Unit& unit,
           const std::string& path) {
   const std::optional<std::string> source = build.target_path(unit.source);
-  if (source && build.read(*source)) return parser.parse(build, *source, kSyntaxOptions);
+  if (source && build.read(*source) && (*source == path || !is_changed(build, path)))
+    return parser.parse(build, *source, kSyntaxOptions);
   std::vector<std::string> flags = build.parse_flags(path);
   const std::string text = build.read(unit.source).value_or("");
   const std::string before = text.substr(0, text.find(fs::path(path).filename().string()));
@@ -146,10 +153,12 @@ void read_unit(const Ast& unit, bool is_cxx, const LibraryPath& library_path, Pr
 
 Program read_program(const Build& build, const std::string& harness,
                      const std::vector<std::string>& paths) {
+  std::string wanted;
   const LibraryPath library_path = [&](const std::string& file) -> std::optional<std::string> {
     const std::string path = fs::path(file).lexically_normal().lexically_relative(
         build.source_folder().lexically_normal());
-    if (path.empty() || path.starts_with("..") || build.role_of(path) != FileRole::library)
+    if (path.empty() || path.starts_with("..") || build.role_of(path) != FileRole::library ||
+        (path != wanted && is_changed(build, path)))
       return std::nullopt;
     return path;
   };
@@ -159,8 +168,9 @@ Program read_program(const Build& build, const std::string& harness,
   for (const std::string& path : paths) {
     const auto known = program.files.find(path);
     if (known != program.files.end() && !known->second.functions.empty()) continue;
+    wanted = path;
     const Unit* unit = unit_with(build, build.harness(harness), path);
-    if (unit && done.size() < kMostUnits && done.insert(unit).second)
+    if (unit && done.size() < kMostUnits && (done.insert(unit).second || is_changed(build, path)))
       read_unit(parse(parser, build, *unit, path), unit->is_cxx, library_path, program);
   }
   return program;

@@ -247,6 +247,8 @@ class TreeReader {
       node.text = flatten(text);
     else if (node.is_expression)
       node.text = printed(node);
+    if (node.kind == Kind::variable && !node.path.empty() && contains(node.text, "::"))
+      node.path = node.text;
     if (is_statement && node.is_written) take_semicolon(node);
   }
 

@@ -80,13 +80,13 @@ const Site* Evidence::site_at(const Node& node) const {
 }
 
 const Site* Evidence::site_of(const Node& node) const {
-  const Site* site = site_at(node);
-  if (site || !node.parent) return site;
-  if (!node.is_statement || !node.is_written) return site_of(*node.parent);
+  const Node* at = &node;
+  while (!site_at(*at) && at->parent && !(at->is_statement && at->is_written)) at = at->parent;
   // A block or a label starts with its first statement.
-  if (node.children.empty()) return nullptr;
-  if (node.kind == Kind::label) return site_of(*node.children.back());
-  return node.kind == Kind::block && node.child().is_written ? site_of(node.child()) : nullptr;
+  while (!site_at(*at) && !at->children.empty() &&
+         (at->kind == Kind::label || at->kind == Kind::block))
+    at = at->kind == Kind::label ? at->children.back() : at->children.front();
+  return site_at(*at);
 }
 
 const std::vector<Visit>& Evidence::crash_visits(const Node& node) const {

@@ -24,9 +24,9 @@ bool is_plain_local(const Variable* variable) {
 }
 
 bool has_size(const Type& type) {
-  return type.is_standard() &&
-         (contains(type.name, "std::vector<") || contains(type.name, "basic_string<") ||
-          contains(type.name, "std::deque<"));
+  const std::string name = type.name.substr(0, type.name.find('<'));
+  return type.is_standard() && (name.ends_with("::vector") || name.ends_with("::basic_string") ||
+                                name.ends_with("::deque") || name.ends_with("::basic_string_view"));
 }
 
 std::string can_load(const std::string& path) {

@@ -211,6 +211,11 @@ class Writer {
       if (demand.constant == 1)
         return atom->type.is_unsigned ? is_zero(*atom) : compared(*atom, "<=", 0);
     }
+    if (variables.parts.size() == 1 && suspects.size() == 1 && suspects[0].times == -1 &&
+        suspects[0].atom.op == "-" && demand.parts.empty() &&
+        (demand.constant == 0 || demand.constant == 1))
+      return compared(suspects[0].atom.operands[0], demand.constant ? ">=" : ">",
+                      suspects[0].atom.operands[1]);
     if (suspects.empty() || (demand.fixed() > 1 && is_never_negative(variables)))
       return demand.constant == 1 && !demand.parts.empty() ? compared(variables, "<=", demand - 1)
                                                            : compared(variables, "<", demand);

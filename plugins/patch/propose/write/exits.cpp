@@ -53,11 +53,13 @@ std::string statement_text(const Node& statement) {
 
 class ExitWriter {
  public:
-  ExitWriter(const Fault& fault, const Node& place, const Refusal& refusal)
-      : fault_(fault), place_(place), refusal_(refusal), function_(*place.function) {
-    for (const auto& [symbol, function] : fault.program.functions)
-      for (Failure& failure : failures_in(fault, *function)) all_.push_back(std::move(failure));
-  }
+  ExitWriter(const Fault& fault, const std::vector<Failure>& failures, const Node& place,
+             const Refusal& refusal)
+      : fault_(fault),
+        place_(place),
+        refusal_(refusal),
+        function_(*place.function),
+        all_(failures) {}
 
   std::vector<Exit> exits() {
     for (const Failure& failure : all_)
@@ -180,14 +182,52 @@ class ExitWriter {
   const Node& place_;
   const Refusal& refusal_;
   const Function& function_;
-  std::vector<Failure> all_;
+  const std::vector<Failure>& all_;
   std::vector<std::pair<Exit, int>> found_;  ///< With its model's distance in lines.
 };
 
 }  // namespace
 
+std::optional<Exit> checking_macro(const Fault& fault, const Node& place,
+                                   const std::string& failure, const Refusal& refusal) {
+  std::optional<Exit> best;
+  for (const Node& use : place.file().nodes) {
+    if (!use.is_macro || !use.is_statement || use.any(aborts) ||
+        use.function->result.name != place.function->result.name)
+      continue;
+    const std::vector<const Node*> branches = use.all(Kind::branch);
+    if (branches.empty() || !branches[0]->body || !leaves(fault.program, *branches[0]->body))
+      continue;
+    const Node* test = branches[0]->condition;
+    bool fails_if_true = true;
+    while (!test->is_written &&
+           (test->is(Kind::unary, "!") || test->is(Kind::call, "__builtin_expect"))) {
+      fails_if_true ^= test->kind == Kind::unary;
+      test = &test->child();
+    }
+    if (!test->is_written || (!test->is_comparison() && !test->is_logical())) continue;
+    const SourceFile& file = use.file();
+    const std::string text =
+        with_message(flatten(std::string(file.at({use.span.begin, test->span.begin})) +
+                             (fails_if_true ? failure : negated(failure)) +
+                             std::string(file.at({test->span.end, use.span.end}))),
+                     refusal.message);
+    Failure model{.troubles = {trouble_of(fault.program, plain_test(*test, fails_if_true))}};
+    const int cost =
+        std::min(mismatch(model, refusal), 3) - 1 + (use.function == place.function ? 0 : 2);
+    if (is_in_scope(text, place) && (!best || cost < best->cost)) best = Exit{{text}, cost};
+  }
+  return best;
+}
+
 std::vector<Exit> exits_at(const Fault& fault, const Node& place, const Refusal& refusal) {
-  return ExitWriter(fault, place, refusal).exits();
+  if (!fault.failures) {
+    fault.failures = std::make_shared<std::vector<Failure>>();
+    for (const auto& [symbol, function] : fault.program.functions)
+      for (Failure& failure : failures_in(fault, *function))
+        fault.failures->push_back(std::move(failure));
+  }
+  return ExitWriter(fault, *fault.failures, place, refusal).exits();
 }
 
 }  // namespace crs::propose

@@ -25,4 +25,8 @@ struct Refusal {
 /// be seen.
 std::vector<Exit> exits_at(const Fault& fault, const Node& place, const Refusal& refusal);
 
+/// A use of the project's own macro that tests a condition and leaves, if it has one for `place`.
+std::optional<Exit> checking_macro(const Fault& fault, const Node& place,
+                                   const std::string& failure, const Refusal& refusal);
+
 }  // namespace crs::propose

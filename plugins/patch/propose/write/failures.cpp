@@ -52,8 +52,25 @@ bool reports(const std::vector<const Node*>& statements) {
          });
 }
 
+/// Whether the code at a label cleans up and returns, and does not say that all went well.
+bool leads_out(const Function& function, const std::string& name) {
+  const std::vector<const Node*> labels =
+      function.body->all([&](const Node& node) { return node.is(Kind::label, name); });
+  if (labels.empty() || loop_around(*labels[0])) return false;
+  for (const Node* next = labels[0]; next; next = next->neighbour(1)) {
+    const Node* statement = next;
+    while (statement->kind == Kind::label) statement = statement->children.back();
+    if (!statement->is(Kind::jump, "return") || statement->children.empty()) continue;
+    const Node& result = statement->child();
+    return !result.value || is_failing_result(function, result);
+  }
+  return true;
+}
+
 bool is_failing(const Function& function, const std::vector<const Node*>& statements) {
   const std::vector<const Node*> jumps = statements.back()->all(Kind::jump);
+  if (!jumps.empty() && jumps.back()->op == "goto")
+    return leads_out(function, jumps.back()->symbol);
   if (jumps.empty() || !jumps.back()->is(Kind::jump, "return")) return true;
   const Node& jump = *jumps.back();
   if (jump.children.empty()) return true;

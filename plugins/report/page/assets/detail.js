@@ -56,7 +56,7 @@ function patchView(patch) {
 
 function repairView(repair) {
   const refused = list(repair.rejected).map((edit) => diffView(prose(edit.reason), edit.diff));
-  return [tag("p", sentence(repair.summary)), fold("Where edits were tried", bullets(siteRows(repair.suspects))),
+  return [tag("p", sentence(repair.summary)), fold("What was broken, and where", bullets(siteRows(repair.suspects))),
           fold("The edits that came closest", ...refused)];
 }
 

@@ -71,7 +71,7 @@ class Finder {
       if (term.type.of == Type::integer && !term.type.is_enum && term.type.name != "bool" &&
           !contains(term.text, "[") && !(term.text.starts_with('*') && term.type.size == 1))
         numbers.push_back(atom_of(term, *access_.node->function));
-      if (term.type.is_address() && term.type.target_size == access_.unit &&
+      if (term.type.is_address() && term.type.target == access_.base.type.target &&
           term.text != access_.base.text && shares_object(term))
         pointers.push_back(atom_of(term, *access_.node->function));
     }
@@ -207,7 +207,8 @@ std::optional<Sum> lead_of(const Fault& fault, const Access& access) {
       is_start(access.base.text))
     return Sum();
   for (const Term& term : visits[0]->site->terms)
-    if (term.type.is_address() && term.type.target_size == access.unit && is_start(term.text))
+    if (term.type.is_address() && term.type.target == access.base.type.target &&
+        is_start(term.text))
       return Sum(access.base) - atom_of(term, *access.node->function);
   // The start is not in sight, so the base has to do for it.
   return access.offset.value() ? std::nullopt : std::optional(Sum());

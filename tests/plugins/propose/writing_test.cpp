@@ -1,0 +1,197 @@
+// Conditions, exits and edits for small sources, as the text that they leave. Nothing is traced.
+#include <crs/toolkit/ast.hpp>
+#include <crs/toolkit/text.hpp>
+#include <random>
+
+#include "propose/write/conditions.hpp"
+#include "propose/write/exits.hpp"
+#include "support/catch.hpp"
+#include "support/program.hpp"
+
+namespace crs::propose {
+namespace {
+
+class Source {
+ public:
+  explicit Source(const std::string& text) {
+    folder_.write("a.c", text);
+    const Ast ast = SourceParser(folder_.path(), {folder_.path()})
+                        .parse(folder_ / "a.c", {}, {}, kSyntaxOptions);
+    REQUIRE(ast.first_error().empty());
+    read_unit(
+        ast, false,
+        [](const std::string& file) {
+          return file.ends_with("/a.c") ? std::optional<std::string>("a.c") : std::nullopt;
+        },
+        fault.program);
+  }
+
+  /// The outermost node that is written so.
+  const Node& at(const std::string& code) const {
+    for (const Function& function : fault.program.files.at("a.c").functions)
+      if (const auto found =
+              function.body->all([&](const Node& node) { return node.text == code; });
+          !found.empty())
+        return *found[0];
+    throw Error("no node for " + code);
+  }
+
+  /// The test for when `condition`, taken in mathematical integers, is false at `use()`.
+  std::string failure_of(const std::string& condition) const {
+    return failure_test(fault, claims_of(at(condition), true), at("use()"));
+  }
+
+  Statements exit_for(Trouble trouble) const {
+    return exits_at(fault, at("use()"), {trouble, "it is wrong"}).at(0).statements;
+  }
+
+  Fault fault;
+
+ private:
+  test::Workspace folder_;
+};
+
+std::string failure_of(const std::string& parameters, const std::string& condition,
+                       const std::string& guard = "") {
+  return Source("#include <stddef.h>\n#define MOST 16\nvoid use(void);\nint f(" + parameters +
+                ") {\n" + guard + "\n  use();\n  return " + condition + ";\n}\n")
+      .failure_of(condition);
+}
+
+}  // namespace
+
+TEST_CASE("a bound is written so that it cannot wrap") {
+  CHECK(failure_of("size_t at, size_t n, size_t size", "at + n <= size") ==
+        "at > size || n > size - at");
+  CHECK(failure_of("size_t at, size_t n, size_t size", "at + n <= size",
+                   "if (at > size) return 0;") == "n > size - at");
+  CHECK(failure_of("size_t at, size_t size", "at + 4 <= size", "if (at > size) return 0;") ==
+        "size - at < 4");
+  CHECK(failure_of("size_t n, size_t size", "n * 4 <= size") == "n > size / 4");
+  CHECK(failure_of("size_t a, size_t b, size_t size", "a * b <= size") == "b != 0 && a > size / b");
+}
+
+TEST_CASE("a bound keeps the names of its constants, and compares like with like") {
+  CHECK(failure_of("size_t n", "n + 1 <= MOST") == "n >= MOST");
+  CHECK(failure_of("size_t n", "n - 1 >= 0") == "n == 0");
+  CHECK(failure_of("int n, size_t size", "n < size") == "(size_t)n >= size");
+  CHECK(failure_of("char* p, char* end", "p + 1 <= end") == "p >= end");
+  CHECK(failure_of("char* p, char* end, size_t n", "p + n <= end") ==
+        "p > end || n > (size_t)(end - p)");
+}
+
+TEST_CASE("the project's macro for a test is used, with the number that fits") {
+  const Source source(R"(
+#define LACKS(in, n) ((in)->at + (n) > (in)->size)
+struct in { unsigned long at, size; };
+void use(void);
+int f(struct in* in) {
+  if (LACKS(in, 1)) return 0;
+  use();
+  return in->at + 4 <= in->size;
+})");
+  CHECK(source.failure_of("in->at + 4 <= in->size") == "LACKS(in, 4)");
+}
+
+TEST_CASE("a sum has the value of the expression that it was read from") {
+  std::mt19937 dice(1);
+  std::vector<std::pair<std::string, long>> expressions = {{"a", 7}, {"b", -3}, {"K", 5}, {"2", 2}};
+  std::string text = "#define K 5\nvoid f(long a, long b, long r) {\n";
+  for (int round = 0; round < 60; ++round) {
+    const auto [left, x] = expressions[dice() % std::min<size_t>(expressions.size(), 20)];
+    const auto [right, y] = expressions[dice() % 4];
+    const char op = "+-*"[dice() % 3];
+    expressions.emplace_back("(" + left + ") " + op + " " + right, op == '+'   ? x + y
+                                                                   : op == '-' ? x - y
+                                                                               : x * y);
+    text += "  r = " + expressions.back().first + ";\n";
+  }
+  const Source source(text + "}\n");
+  const Site site{.terms = {{.text = "a"}, {.text = "b"}}};
+  const Visit visit{&site, 1, {{.number = 7, .is_known = true}, {.number = -3, .is_known = true}}};
+  for (size_t i = 4; i < expressions.size(); ++i) {
+    INFO(expressions[i].first);
+    CHECK(static_cast<long>(visit.value_of(sum_of(source.at(expressions[i].first))).value()) ==
+          expressions[i].second);
+  }
+}
+
+TEST_CASE("an exit has the code that the project gives for the same trouble, and cleans up") {
+  // The codes' names say nothing, so only the guards can tell them apart.
+  const Source source(R"(
+#include <stdlib.h>
+enum { A = -1, B = -2, C = -3, D = -4 };
+void use(void);
+int g(unsigned value) {
+  if (value > 99) return C;
+  return 0;
+}
+int f(const char* p, size_t size) {
+  if (size < 4) return A;
+  if (p[0] != 'x') return B;
+  char* copy = malloc(size);
+  if (!copy) return D;
+  use();
+  free(copy);
+  return 0;
+})");
+  CHECK(source.exit_for(Trouble::truncated) == Statements{"free(copy);", "return A;"});
+  CHECK(source.exit_for(Trouble::invalid).back() == "return B;");
+  CHECK(source.exit_for(Trouble::too_large).back() == "return C;");
+  CHECK(source.exit_for(Trouble::no_memory).back() == "return D;");
+}
+
+TEST_CASE("an exit gets its own message, and never jumps to success") {
+  const Source source(R"(
+void use(void);
+void report(const char*, ...);
+int f(int n) {
+  if (n == 3) {
+    report("Bad count %d.\n", (n + 1));
+    goto fail;
+  }
+  if (n == 0) goto done;
+  use();
+done:
+  return 1;
+fail:
+  return 0;
+})");
+  const std::vector<Exit> exits =
+      exits_at(source.fault, source.at("use()"), {Trouble::invalid, "it is wrong"});
+  REQUIRE(exits.size() == 1);
+  CHECK(exits[0].statements == Statements{R"(report("It is wrong.\n");)", "goto fail;"});
+}
+
+TEST_CASE("a macro that checks and leaves is used as the project uses it") {
+  const Source source(R"(
+#define NEED(test, why) do { if (!(test)) { report(why); return -1; } } while (0)
+void use(void);
+void report(const char*);
+int f(unsigned long size, unsigned long n) {
+  NEED(size >= 4, "no header");
+  use();
+  return 0;
+})");
+  const auto check = checking_macro(source.fault, source.at("use()"), "n > size",
+                                    {Trouble::truncated, "too short"});
+  CHECK(check.value().statements == Statements{R"(NEED(n <= size, "too short");)"});
+}
+
+TEST_CASE("a guard is laid out as its neighbours are") {
+  const auto guarded = [](const std::string& body) {
+    const Source source("void use(void);\nvoid f(int n)\n{\n" + body + "}\n");
+    const Node& place = source.at("use()");
+    return applied(insert_before(place, conditional(place, "n > 1", {"return;"})))
+        .value()
+        .at("a.c");
+  };
+  CHECK_CONTAINS(guarded("\tif( n )\r\n\t{\r\n\t\treturn;\r\n\t}\r\n\tuse();\r\n"),
+                 "\t}\r\n\tif( n > 1 )\r\n\t{\r\n\t\treturn;\r\n\t}\r\n\tuse();\r\n");
+  CHECK_CONTAINS(guarded("  if (n) return;\n  /* Why. */\n  use();\n"),
+                 "  if (n > 1) return;\n  /* Why. */\n  use();\n");
+  CHECK_CONTAINS(guarded("  if (n)\n    use();\n"),
+                 "  if (n) {\n    if (n > 1)\n      return;\n    use();\n  }\n");
+}
+
+}  // namespace crs::propose
