@@ -180,7 +180,9 @@ class TreeReader {
     if (node.is(Kind::constant, "null") || (has_constant_parts && node.type.of == Type::pointer &&
                                             node.kind == Kind::cast && node.child().value == 0))
       node.value = 0;
-    else if (node.is_expression && (node.kind == Kind::constant || has_constant_parts || is_named))
+    // libclang crashes on a list of initialisers.
+    else if (node.is_expression && node.kind != Kind::other && node.type.of == Type::integer &&
+             (node.kind == Kind::constant || has_constant_parts || is_named))
       node.value = constant_of(cursor);
   }
 
