@@ -80,7 +80,8 @@ class Establisher {
     if (!claims) return;
     need.at = call;
     need.claims = *claims;
-    need.cost += cost;
+    // A test that repeats the callee's work is in the wrong place.
+    need.cost += cost + 2 * static_cast<int>(std::ranges::count(text_of(*claims), '('));
     everywhere(need, distance + 1);
   }
 
@@ -127,9 +128,15 @@ class Establisher {
   }
 
   void offer(const Need& need, const Node& place, const Edit& edit, int cost, std::string effect) {
-    const std::string cause = fmt::format(
-        "{} That needs {}{}.", need.cause, as_code(success_test(fault_, need.claims, place)),
-        fault_.path[0]->function == place.function ? "" : " in " + place.function->name);
+    const bool is_obvious = need.claims.size() == 1 && need.claims[0].form == Claim::not_zero &&
+                            fault_.path[0]->function == place.function;
+    const std::string cause =
+        is_obvious
+            ? need.cause
+            : fmt::format(
+                  "{} That needs {}{}.", need.cause,
+                  as_code(success_test(fault_, need.claims, place)),
+                  fault_.path[0]->function == place.function ? "" : " in " + place.function->name);
     proposals_.add({need.kind,
                     need.cost + cost,
                     &place,

@@ -89,6 +89,13 @@ class ExitWriter {
       best = {donor.code->text, cost};
       nearest = distance;
     }
+    // A bare -1 for everything says no more than that it failed.
+    const bool is_only_code =
+        names_in(code.text).empty() && std::ranges::all_of(all_, [&](const Failure& other) {
+          return !other.code || other.code->function != &function_ ||
+                 other.code->value == code.value;
+        });
+    if (is_only_code && code.function == &function_) return {code.text, std::min(best.second, 1)};
     return best;
   }
 

@@ -253,7 +253,7 @@ std::vector<Access> accesses_in(const Node& step) {
 
 std::optional<Access> from_definition(const Program& program, const Access& access) {
   const std::optional<Write> write = definition_at(program, access.base.text, *access.node);
-  if (!write || !is_pure(program, *write->value) ||
+  if (!write || access.base.type.of != Type::pointer || !is_pure(program, *write->value) ||
       !is_unchanged(program, write->value->text, *write->node, *access.node))
     return std::nullopt;
   const std::optional<Access> result = through(access, *write->value);

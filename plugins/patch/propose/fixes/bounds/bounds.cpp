@@ -19,11 +19,16 @@ bool is_broken_at(const Visit& visit, const Access& access) {
          visit.value_of(access.length).value_or(0) < 0;
 }
 
-/// A zeroed array of characters that is filled in part keeps its last zero as a terminator.
+/// A zeroed array of characters that is filled in part, and then handed on with no length, keeps
+/// its last zero as a terminator.
 bool holds_string(const Access& access) {
   const Variable* array = access.base.node ? access.base.node->variable : nullptr;
   return access.writes && array && array->type.of == Type::array && array->type.target == "char" &&
-         !array->definition->children.empty() && library_name(*access.node).starts_with("mem");
+         !array->definition->children.empty() && library_name(*access.node).starts_with("mem") &&
+         access.node->function->body->any([&](const Node& use) {
+           return use.variable == array && use.parent->kind == Kind::call &&
+                  !library_name(*use.parent).starts_with("mem");
+         });
 }
 
 /// It copies a fixed amount for speed, and then moves on by less.
@@ -158,7 +163,7 @@ class Bounds {
                       {"Fix an off-by-one",
                        fmt::format("{} The test {} lets one too many through.", need_.cause,
                                    as_code(test.text)),
-                       "That last step is no longer taken."}});
+                       "It now stops that one too."}});
     }
   }
 
