@@ -4,6 +4,7 @@
 #include <random>
 
 #include "propose/write/conditions.hpp"
+#include "propose/write/corrections.hpp"
 #include "propose/write/exits.hpp"
 #include "support/catch.hpp"
 #include "support/program.hpp"
@@ -176,6 +177,21 @@ int f(unsigned long size, unsigned long n) {
   const auto check = checking_macro(source.fault, source.at("use()"), "n > size",
                                     {Trouble::truncated, "too short"});
   CHECK(check.value().statements == Statements{R"(NEED(n <= size, "too short");)"});
+}
+
+TEST_CASE("a comparison is corrected in its macro, and a type in its struct") {
+  const Source source(R"(
+#define FITS(at, size) ((at) <= (size))
+#define HAS(in) FITS((in)->at, (in)->size)
+struct in { unsigned char at; int size, flags; };
+int f(struct in* in) { return HAS(in) + in->at + in->size; }
+)");
+  const Program& program = source.fault.program;
+  CHECK_CONTAINS(applied(with_other_strictness(program, source.at("HAS(in)"))).value().at("a.c"),
+                 "((at) < (size))");
+  CHECK_CONTAINS(applied(with_type(program, source.at("in->at"), "int")).value().at("a.c"),
+                 "{ int at;");
+  CHECK(with_type(program, source.at("in->size"), "long").empty());
 }
 
 TEST_CASE("a guard is laid out as its neighbours are") {

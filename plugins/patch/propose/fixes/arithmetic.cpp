@@ -30,7 +30,7 @@ struct Wrap {
   const Node* value = nullptr;
   Type type;
   bool is_below = false;
-  const Node* definition = nullptr;  ///< Of the variable that was too narrow.
+  const Node* object = nullptr;  ///< The variable or member that was too narrow.
 };
 
 std::optional<Wrap> wrap_at(const Node& node, const Visit& visit) {
@@ -45,11 +45,9 @@ std::optional<Wrap> wrap_at(const Node& node, const Visit& visit) {
   const std::optional<Number> number = visit.value_of(sum_of(value));
   const auto [least, greatest] = range_of(node.type);
   if (!number || (*number >= least && *number <= greatest) || value.value) return std::nullopt;
-  const Variable* variable = computes        ? nullptr
-                             : write->target ? write->target->variable
-                                             : node.variable;
+  const Node* stored = write && write->target ? write->target : &node;
   return Wrap{&value, node.type, *number < least,
-              variable && value.type.size > node.type.size ? variable->definition : nullptr};
+              !computes && value.type.size > node.type.size ? stored : nullptr};
 }
 
 /// Hashes and the like wrap on purpose, and so on valid input or on nearly all.
@@ -99,21 +97,18 @@ void rewrite_test(const Fault& fault, const Wrap& wrap, const std::string& cause
         "The test now stops such input."}});
 }
 
-void widen(const Wrap& wrap, const std::string& cause, int cost, Proposals& proposals) {
-  const Node* definition = wrap.definition;
-  if (!definition || definition->parent->children.size() != 1 || !definition->is_written) return;
-  const SourceFile& file = definition->file();
-  const std::string& old = definition->type.spelling;
-  const size_t at = file.text.find(old, definition->span.begin);
-  if (!definition->span.holds(at)) return;
-  const std::string wider =
-      wrap.value->type.size == 8 && wrap.value->type.is_unsigned ? "size_t" : wrap.value->type.name;
-  proposals.add({"wider-type",
-                 cost,
-                 definition,
-                 replace(file, {at, at + old.size()}, wider),
-                 {fmt::format("Widen {}", definition->op), cause,
-                  fmt::format("{} now holds the whole value.", as_code(definition->op))}});
+void widen(const Program& program, const Wrap& wrap, const std::string& cause, int cost,
+           Proposals& proposals) {
+  if (!wrap.object) return;
+  const Type& needed = wrap.value->type;
+  const std::string& name = wrap.object->op;
+  proposals.add(
+      {"wider-type",
+       cost,
+       wrap.object,
+       with_type(program, *wrap.object,
+                 needed.size == 8 && needed.is_unsigned ? "size_t" : needed.name),
+       {"Widen " + name, cause, fmt::format("{} now holds the whole value.", as_code(name))}});
 }
 
 void prevent(const Fault& fault, const Wrap& wrap, int cost, Proposals& proposals) {
@@ -122,7 +117,7 @@ void prevent(const Fault& fault, const Wrap& wrap, int cost, Proposals& proposal
       fmt::format("{} in {} can be too {} for {}.", as_code(value.text), value.function->name,
                   wrap.is_below ? "small" : "large", as_code(wrap.type.spelling));
   rewrite_test(fault, wrap, cause, cost, proposals);
-  widen(wrap, cause, cost + 1, proposals);
+  widen(fault.program, wrap, cause, cost + 1, proposals);
   Need need{
       .at = &value,
       .claims = {{.sum = sum_of(value)}},

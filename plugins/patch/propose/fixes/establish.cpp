@@ -151,6 +151,7 @@ class Establisher {
     for (const Fact& fact : facts_at(program_, *need.at)) {
       const Node& test = *fact.test;
       const Claim known = claim_of(fact);
+      if (test.is_comparison() && (!test.is_written || test.is_macro)) mend_macro_use(need, fact);
       if (!test.is_comparison() || !test.is_written || test.is_macro ||
           known.form == Claim::as_written || !is_unchanged(program_, wanted.text(), test, *need.at))
         continue;
@@ -164,9 +165,27 @@ class Establisher {
       if (test.parent->is_expression && test.outer == test.span)
         text = operand(text, test.parent->is_logical() ? test.parent->op : "!");
       offer(
-          need, test, is_off_by_one ? with_other_strictness(test) : replace(test, text), 0,
+          need, test, is_off_by_one ? with_other_strictness(program_, test) : replace(test, text),
+          0,
           fmt::format("The test {} let such input through, and now stops it.", as_code(test.text)));
     }
+  }
+
+  /// The project's macro for such tests was given too small a number.
+  void mend_macro_use(const Need& need, const Fact& fact) {
+    const Node* use = fact.test;
+    while (use && !use->is_macro) use = use->parent;
+    const Claim known = claim_of(fact);
+    if (!use || !use->is_expression ||
+        (known.sum - need.claims.back().sum).value().value_or(0) <= 0 ||
+        !is_unchanged(program_, known.text(), *use, *need.at))
+      return;
+    const bool passes = implies(claims_of(*use, true).back(), known);
+    const std::string text = (passes ? success_test : failure_test)(fault_, need.claims, *use);
+    if (tokens_of(text).at(0) == tokens_of(use->text).at(0))
+      offer(
+          need, *use, replace(*use, text), 1,
+          fmt::format("The test {} let such input through, and now stops it.", as_code(use->text)));
   }
 
   bool is_failure(const Node* body) const {
@@ -371,15 +390,6 @@ void establish_in_caller(const Fault& fault, const Need& need, Proposals& propos
 void establish_after(const Fault& fault, const Need& need, const Node& statement,
                      Proposals& proposals) {
   Establisher(fault, need, proposals).guard_after(need, statement);
-}
-
-Edit with_other_strictness(const Node& comparison) {
-  const SourceFile& file = comparison.file();
-  const size_t at = file.text.find(comparison.op, comparison.child(0).outer.end);
-  const std::string op =
-      comparison.op.size() == 2 ? comparison.op.substr(0, 1) : comparison.op + "=";
-  if (!comparison.span.holds(at)) return {};
-  return {{&file, {at, at + comparison.op.size()}, op}};
 }
 
 std::string effect_of(const Exit& exit, const Function& function) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "propose/fixes/fixes.hpp"
+#include "propose/write/corrections.hpp"
 #include "propose/write/exits.hpp"
 
 namespace crs::propose {
@@ -27,9 +28,6 @@ void establish_in_caller(const Fault& fault, const Need& need, Proposals& propos
 /// Only with a guard after `statement`.
 void establish_after(const Fault& fault, const Need& need, const Node& statement,
                      Proposals& proposals);
-
-/// Makes a comparison whose outcome allows equality no longer allow it, or the other way round.
-Edit with_other_strictness(const Node& comparison);
 
 /// "Such input now ..."
 std::string effect_of(const Exit& exit, const Function& function);

@@ -195,21 +195,17 @@ class Progress {
          loop_.condition ? facts_of(*loop_.condition, true) : std::vector<Fact>()) {
       if (!fact.test->is_comparison()) continue;
       const Node &counter = fact.test->child(0).bare(), &bound = fact.test->child(1);
-      const Node* definition = counter.variable ? counter.variable->definition : nullptr;
-      if (!definition || definition->parent->children.size() != 1 ||
-          counter.type.of != Type::integer ||
+      if (counter.type.of != Type::integer ||
           last->value_of(sum_of(bound)).value_or(0) < range_of(counter.type).second)
         continue;
-      const size_t at = loop_.file().text.find(counter.type.spelling, definition->span.begin);
-      if (!definition->span.holds(at)) continue;
       const std::string wider = bound.type.size > counter.type.size
                                     ? replace_all(bound.type.spelling, "const ", "")
                                 : counter.type.size < 4 ? "int"
                                                         : "size_t";
       proposals_.add({"wider-type",
                       0,
-                      definition,
-                      replace(loop_.file(), {at, at + counter.type.spelling.size()}, wider),
+                      &counter,
+                      with_type(fault_.program, counter, wider),
                       {"Widen " + counter.op,
                        fmt::format("{}, since {} wraps before it gets past {}.", cause_,
                                    as_code(counter.op), as_code(bound.text)),

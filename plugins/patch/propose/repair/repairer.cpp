@@ -8,6 +8,7 @@
 #include "propose/repair/message.hpp"
 #include "propose/repair/screen.hpp"
 #include "propose/repair/siblings.hpp"
+#include "propose/repair/sighting.hpp"
 #include "propose/trace/tracer.hpp"
 
 namespace crs::propose {
@@ -268,21 +269,8 @@ class Repairer {
 std::optional<Fix> repair(const Build& build, const CrashReport& crash,
                           const Assignment& assignment, verify::Verifier& verifier,
                           Analysis& analysis) {
-  // The optimiser can move a crash far from its fault, so it is left out where the crash allows.
-  const std::string& harness = assignment.examples.harness;
-  std::optional<Build> plain;
-  try {
-    plain = build.rebuild({.flags = {"-O0"}, .harnesses = {harness}});
-  } catch (const BuildError& error) {
-    build.task().debug(std::string("it does not build without optimisation: ") + error.what());
-  }
-  const Replay replay =
-      plain
-          ? Replayer(*plain, harness, replay_options(crash)).run(assignment.examples.crashing.at(0))
-          : Replay();
-  if (replay.crashed() && replay.report.site())
-    return Repairer(*plain, replay.report, assignment, verifier, analysis).run();
-  return Repairer(build, crash, assignment, verifier, analysis).run();
+  const Sighting clearest = clearest_sighting({build, crash}, assignment.examples);
+  return Repairer(clearest.build, clearest.crash, assignment, verifier, analysis).run();
 }
 
 }  // namespace crs::propose

@@ -65,6 +65,10 @@ class UnitReader {
           cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_ClassDecl;
       if (is_record && clang_isCursorDefinition(cursor))
         program_.records.try_emplace(type_of(clang_getCursorType(cursor)).name, fields_of(cursor));
+      if (const OpenFile* open = cursor.kind == CXCursor_FieldDecl ? file_of(cursor) : nullptr)
+        program_.members[type_of(clang_getCursorType(clang_getCursorSemanticParent(cursor))).name +
+                         "." + spelling(cursor)] = {
+            open->file, {start_of(cursor).offset, end_of(cursor).offset}};
       if (cursor.kind != CXCursor_VarDecl) read_declarations(children(cursor));
     }
   }

@@ -14,9 +14,9 @@ class Ast;
 
 namespace crs::propose {
 
-struct Macro {
+struct Written {
   const SourceFile* file = nullptr;
-  Span span;  ///< From its name to the end of its body.
+  Span span;
 };
 
 /// Its nodes point at one another, so it can be moved but not copied.
@@ -31,7 +31,8 @@ struct Program {
   std::map<std::string, const Function*> functions;
   std::map<std::string, std::vector<Signature>> signatures;
   std::map<std::string, std::vector<Field>> records;
-  std::map<std::string, Macro> macros;
+  std::map<std::string, Written> members;  ///< As in "struct name.member".
+  std::map<std::string, Written> macros;   ///< From the name to the end of the body.
 
   /// Null when its code has not been read, or is not the library's.
   const Function* callee(const Node& call) const;

@@ -145,9 +145,7 @@ class Bounds {
     for (const Fact& fact : facts_at(fault_.program, *access.node)) {
       const Node& test = *fact.test;
       const Claim known = claim_of(fact);
-      if (known.form != Claim::at_least_zero || !test.is_written || test.is_macro ||
-          test.op.ends_with('=') != fact.outcome)
-        continue;
+      if (known.form != Claim::at_least_zero || test.op.ends_with('=') != fact.outcome) continue;
       size_t agree = 0, differ = 0, fatal = 0;
       for (const Visit* visit : visits) {
         const auto slack = slack_at(*visit, access), margin = visit->value_of(known.sum);
@@ -156,14 +154,15 @@ class Bounds {
         fatal += *margin == 0 && *slack == -1;
       }
       if (fatal == 0 || differ * 4 > agree) continue;
-      proposals_.add({"boundary",
-                      need_.cost + cost + (differ > 0),
-                      &test,
-                      with_other_strictness(test),
-                      {"Fix an off-by-one",
-                       fmt::format("{} The test {} lets one too many through.", need_.cause,
-                                   as_code(test.text)),
-                       "It now stops that one too."}});
+      proposals_.add(
+          {"boundary",
+           need_.cost + cost + (differ > 0) + (test.is_written && !test.is_macro ? 0 : 2),
+           &test,
+           with_other_strictness(fault_.program, test),
+           {"Fix an off-by-one",
+            fmt::format("{} The test {} lets one too many through.", need_.cause,
+                        as_code(test.text)),
+            "It now stops that one too."}});
     }
   }
 
