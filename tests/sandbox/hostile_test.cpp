@@ -179,8 +179,8 @@ TEST_CASE("no process is left when the command ends or its worker is killed") {
 TEST_CASE("a background command has a low priority, also among sessions") {
   const Home home(GENERATE(from_range(users())));
   const std::string script =
-      wait_until("{ ! test -e /proc/self/autogroup || grep -q 'nice 10' /proc/self/autogroup; }") +
-      "; test $i -lt 3000 && test $(nice) -ge 10";
+      wait_until("{ ! test -e /proc/self/autogroup || grep -q 'nice 2' /proc/self/autogroup; }") +
+      "; test $i -lt 3000 && test $(nice) -ge 2";
   CHECK(text_at(home.run({{"script", script}, {"background", true}}), "reason") ==
         "exited with status 0");
 }

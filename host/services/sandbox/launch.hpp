@@ -8,7 +8,8 @@
 
 namespace crs::host::sandbox {
 
-constexpr int kBackgroundNice = 10;
+/// Beside one busy process this leaves two fifths of a core. Nice 10 would leave a tenth.
+constexpr int kBackgroundNice = 2;
 
 /// A started command, and our ends of its pipes.
 struct Launched {
