@@ -8,6 +8,7 @@ namespace crs {
 namespace {
 
 constexpr size_t kMostNames = 3;
+constexpr double kMostWaiting = 0.5;
 
 std::string some_of(const std::vector<std::string>& names) {
   if (names.size() <= kMostNames) return join(names, ", ");
@@ -49,6 +50,9 @@ std::vector<std::string> closing_lines(const SearchOutcome& outcome) {
   add("Not searched, as no harness reached them", outcome.missed);
   add("Left out, as they do not compile", outcome.left_out);
   add("Left out, as they cannot be fuzzed", outcome.broken);
+  if (outcome.waiting_share > kMostWaiting)
+    lines.push_back(fmt::format("Other work had its cores for {:.0f}% of the search's time.",
+                                100 * outcome.waiting_share));
   lines.push_back("To search further, " + next_step(outcome) + ".");
   return lines;
 }

@@ -19,6 +19,7 @@ struct SearchOutcome {
   std::vector<std::string> left_out = {};  ///< Sources that did not compile.
   std::vector<std::string> broken = {};    ///< Harnesses that could not be fuzzed.
   bool was_still_gaining = false;
+  double waiting_share = 0;  ///< Of its time, that in which other work had its cores.
 
   bool ran_nothing() const { return executions == 0 || (functions > 0 && functions_run == 0); }
 };

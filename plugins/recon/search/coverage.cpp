@@ -146,10 +146,10 @@ json::array entry_points_json(const Coverage& coverage, const SourceIndex& index
   return rows;
 }
 
-json::array never_reached_json(const Coverage& coverage) {
+json::array functions_json(const Coverage& coverage, bool are_reached) {
   std::multimap<size_t, const FunctionCoverage*, std::greater<>> by_size;
   for (const auto& [key, function] : coverage.functions())
-    if (!function.is_reached) by_size.emplace(function.edges.total, &function);
+    if (function.is_reached == are_reached) by_size.emplace(function.edges.total, &function);
   json::array rows;
   for (const auto& [size, function] : by_size)
     rows.push_back({{"name", function->name}, {"file", function->file}, {"line", function->line}});
@@ -228,6 +228,16 @@ bool was_still_gaining(const json::array& timeline) {
   return 100 * (integer_at(last, "edges") - before) > before;
 }
 
+double waiting_share(const Turns& turns) {
+  double seconds = 0;
+  double waiting = 0;
+  for (const auto& [end, turn] : turns) {
+    seconds += number_at(turn, "seconds");
+    waiting += number_at(turn, "waiting_seconds");
+  }
+  return seconds > 0 ? std::min(waiting / seconds, 1.0) : 0;
+}
+
 void note_entry_points(SearchOutcome& outcome, const Coverage& coverage, const SourceIndex& index) {
   std::set<const FunctionCoverage*> reachable;
   for (const EntryPoint& entry : index.entry_points()) {
@@ -248,13 +258,14 @@ void note_entry_points(SearchOutcome& outcome, const Coverage& coverage, const S
 }
 
 void add_closing(json::object& document, const Task& task, const Coverage& coverage,
-                 const SourceIndex& index) {
+                 const SourceIndex& index, const Turns& turns) {
   const json::array& timeline = document.at("timeline").as_array();
   const auto manifest = read_inside(task.input("build/1").path(), "build.json", size_t{1} << 30);
   SearchOutcome outcome{.had_time = timeline.size() > 1,
                         .executions = document.at("executions").as_int64(),
                         .left_out = texts_at(parse_json(manifest.value_or("{}")), "left_out"),
-                        .was_still_gaining = was_still_gaining(timeline)};
+                        .was_still_gaining = was_still_gaining(timeline),
+                        .waiting_share = waiting_share(turns)};
   for (const json::value& harness : document.at("harnesses").as_array())
     if (!text_at(harness, "problem").empty()) outcome.broken.push_back(text_at(harness, "name"));
   note_entry_points(outcome, coverage, index);
@@ -299,9 +310,10 @@ void measure(const Task& task) {
                         {"functions", functions.to_json()},
                         {"harnesses", harnesses},
                         {"entry_points", entry_points_json(coverage, index)},
-                        {"never_reached", never_reached_json(coverage)},
+                        {"reached", functions_json(coverage, true)},
+                        {"never_reached", functions_json(coverage, false)},
                         {"timeline", timeline_json(turns)}};
-  add_closing(document, task, coverage, index);
+  add_closing(document, task, coverage, index, turns);
   task.emit("coverage/1", pretty_json(document));
 }
 

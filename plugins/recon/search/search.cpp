@@ -23,8 +23,12 @@ constexpr size_t kLargestInput = size_t{1} << 20;
 constexpr size_t kMostCorpusFiles = 20000;
 constexpr size_t kFunctionsPerArea = 8;
 constexpr double kShortestTurn = 0.3;
-/// Each turn loads the corpus again. It lasts at least this many times as long as that takes.
-constexpr double kTurnsPerLoading = 20;
+/// Each turn loads the corpus again, so it lasts many times as long as that takes.
+constexpr double kFewestLoadings = 5;
+constexpr double kMostLoadings = 20;
+
+/// A copy with a further check follows its harness's corpus, so its new edges are mostly old news.
+constexpr double kWorthOfACopy = 0.25;
 
 /// A style that gains nothing gives way to the next.
 enum class Style { plain, long_inputs, values, focus, shared };
@@ -96,12 +100,14 @@ class Search {
       const size_t waiting = std::ranges::count(subjects_, 0U, &Subject::turns);
       const double fair = std::max(left / std::max<size_t>(waiting, 1), kShortestTurn);
       const uint64_t before = subject.edges + 10 * subject.sites.size();
-      const double wanted = std::max(turn, kTurnsPerLoading * subject.loading_seconds);
+      const double wanted = std::max(turn, worth_loading(subject));
       const FuzzResult result =
           take_turn(subject, std::min(left < 1.5 * wanted ? left : wanted, fair));
       subject.loading_seconds = result.loading_seconds;
       const uint64_t gain = subject.edges + 10 * subject.sites.size() - before;
-      schedule.record(*index, result.seconds, static_cast<double>(gain));
+      // A harness that others kept from the core has not shown that it is slow to gain.
+      schedule.record(*index, std::max(result.seconds - result.waiting_seconds, kShortestTurn),
+                      static_cast<double>(gain) * (subject.plain_name.empty() ? 1 : kWorthOfACopy));
       if (gain * 50 <= subject.edges) ++subject.style;
       if (result.problem.empty()) continue;
       problem_ = fmt::format("{} cannot be fuzzed: {}", subject.name, valid_utf8(result.problem));
@@ -116,6 +122,13 @@ class Search {
   }
 
  private:
+  /// A slow corpus must not give one turn the time of the other harnesses.
+  double worth_loading(const Subject& subject) const {
+    const double share = task_.seconds() / (2.0 * subjects_.size());
+    return std::clamp(share, kFewestLoadings * subject.loading_seconds,
+                      kMostLoadings * subject.loading_seconds);
+  }
+
   fs::path corpus_of(const std::string& harness) const {
     return task_.cache() / "corpus" / harness;
   }
@@ -177,7 +190,11 @@ class Search {
                     task_.round(), task_.spent(), turns_.size())));
     fuzz.timeout_seconds = task_.seconds() < 300 ? 1 : 5;
     fuzz.crashes_per_site = std::max<unsigned>(2, 16 / integer_at(shard_, "count", 1));
-    if (!subject.plain_name.empty()) fuzz.crashes_per_site = 1;
+    if (!subject.plain_name.empty()) {
+      fuzz.crashes_per_site = 1;
+      fuzz.leaks = false;
+      fuzz.seeds.push_back(corpus_of(subject.plain_name));
+    }
     if (subject.turns % 2 == 1) fuzz.dictionary += wrapping_words();
     if (style == Style::long_inputs) fuzz.flags = {"-len_control=0"};
     if (style == Style::values) fuzz.flags = {"-use_value_profile=1"};
@@ -218,6 +235,7 @@ class Search {
                       {"style", kStyleNames[static_cast<size_t>(style)]},
                       {"start", task_.spent() + elapsed_},
                       {"seconds", result.seconds},
+                      {"waiting_seconds", result.waiting_seconds},
                       {"executions", result.executions},
                       {"edges", subject.edges},
                       {"crashes", result.crashes},

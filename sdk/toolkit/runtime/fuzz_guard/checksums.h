@@ -5,7 +5,6 @@
  * with that field corrected. */
 #pragma once
 
-#include "comparisons.h"
 #include "execute.h"
 
 enum { MOST_CORRECTIONS = 8, MOST_STUDIES_OF_A_PLACE = 16, FARTHEST_FIELD = 16 };
@@ -93,6 +92,7 @@ static uint8_t* execute_corrected(const uint8_t* data, size_t size) {
     const size_t matches = listener.matches;
     if (correct(checksum_at(failed.place), &failed, copy, size) == size) break;
     execute_listening(copy, size, 0);
+    hand_on_comparisons();
     if (has_failed() || listener.matches <= matches) break;
     keep_if_new();
   }

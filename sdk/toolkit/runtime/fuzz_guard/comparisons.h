@@ -1,9 +1,12 @@
-/* Listens to the comparisons that the instrumentation reports to libFuzzer. */
+/* Stands between libFuzzer and the comparisons that the instrumentation reports to it.
+ *
+ * They are most of a parser's running time. Unless its value profile is on, libFuzzer uses only the
+ * last wide comparison in each of 32 slots, so those are kept here and handed on afterwards. */
 #pragma once
 
-#include "state.h"
+#include "pace.h"
 
-enum { RECENT = 32, MOST_WATCHED = 4, LONGEST_DIGEST = 64 };
+enum { RECENT = 32, MOST_WATCHED = 4, LONGEST_DIGEST = 64, SLOTS = 32 };
 
 struct comparison {
   uint64_t place; /* In the program. Zero when there was no comparison. */
@@ -60,17 +63,49 @@ int __wrap_memcmp(const void* a, const void* b, size_t size) {
   __attribute__((musttail)) return __real_memcmp(a, b, size);
 }
 
-#define COMPARISON(name, type)                                                                  \
-  void __real_##name(type a, type b);                                                           \
-  void __wrap_##name(type a, type b) {                                                          \
-    if (__builtin_expect(listener.is_on, 0)) hear(__builtin_return_address(0), a, b, sizeof a); \
-    __attribute__((musttail)) return __real_##name(a, b);                                       \
+static int skips_profile;
+static uint64_t attention;           /* The step from which a comparison takes the long way. */
+static uint64_t latest[2][SLOTS][2]; /* The sides of comparisons of four bytes, and of eight. */
+
+static void choose_attention(void) { attention = listener.is_on || !skips_profile ? 0 : next_band; }
+
+static inline void remember(uint64_t a, uint64_t b, size_t size) {
+  if (size < 4) return;
+  uint64_t* sides = latest[size / 8][(a ^ b) % SLOTS];
+  sides[0] = a;
+  sides[1] = b;
+}
+
+#define COMPARISON(name, type)                                             \
+  void __real_##name(type a, type b);                                      \
+  __attribute__((noinline)) static void attend_##name(type a, type b) {    \
+    if (steps >= next_band) enter_next_band(), choose_attention();         \
+    if (listener.is_on) hear(__builtin_return_address(0), a, b, sizeof a); \
+    if (!skips_profile) __attribute__                                      \
+      ((musttail)) return __real_##name(a, b);                             \
+    remember(a, b, sizeof a);                                              \
+  }                                                                        \
+  void __wrap_##name(type a, type b) {                                     \
+    if (__builtin_expect(++steps >= attention, 0)) __attribute__           \
+      ((musttail)) return attend_##name(a, b);                             \
+    remember(a, b, sizeof a);                                              \
   }
 /* clang-format off */
 COMPARISON(__sanitizer_cov_trace_cmp1, uint8_t)
 COMPARISON(__sanitizer_cov_trace_cmp2, uint16_t)
 COMPARISON(__sanitizer_cov_trace_cmp4, uint32_t)
 COMPARISON(__sanitizer_cov_trace_cmp8, uint64_t)
+COMPARISON(__sanitizer_cov_trace_const_cmp1, uint8_t)
 COMPARISON(__sanitizer_cov_trace_const_cmp2, uint16_t)
 COMPARISON(__sanitizer_cov_trace_const_cmp4, uint32_t)
 COMPARISON(__sanitizer_cov_trace_const_cmp8, uint64_t)
+
+static void hand_on_comparisons(void) {
+  /* clang-format on */
+  for (size_t slot = 0; slot < SLOTS; slot++) {
+    uint64_t *four = latest[0][slot], *eight = latest[1][slot];
+    if (four[0] | four[1]) __real___sanitizer_cov_trace_cmp4(four[0], four[1]);
+    if (eight[0] | eight[1]) __real___sanitizer_cov_trace_cmp8(eight[0], eight[1]);
+    four[0] = four[1] = eight[0] = eight[1] = 0;
+  }
+}

@@ -1,6 +1,7 @@
 /* Runs the harness once: on libFuzzer's input, or on one that the guard has made from it. */
 #pragma once
 
+#include "comparisons.h"
 #include "leaks.h"
 
 /* The instrumentation lowers this to the deepest frame that it has been in. */
@@ -26,11 +27,14 @@ static int execute(const uint8_t* data, size_t size) {
   has_crashed = was_cut_short = 0;
   entry_frame = FRAME;
   __sancov_lowest_stack = (uintptr_t)entry_frame;
+  allocations = frees = 0;
+  start_pacing();
+  choose_attention();
   volatile int answer = 0;
   in_harness = 1;
   if (!_setjmp(escape)) answer = __real_LLVMFuzzerTestOneInput(data, size);
   in_harness = 0;
-  if (blocks) check_leaks();
+  end_pacing();
   limit_waste();
   return answer;
 }

@@ -6,16 +6,19 @@
  * are handled alike. What cannot be abandoned safely ends the process, and crs starts another.
  *
  * The folder CRS_FUZZ holds:
- *   counts, sites, lessons   the state that outlives the process
- *   found-*         the crashing inputs that are worth keeping, and inputs with a corrected
- * checksum ended           gets the input that made the guard end the process fatal-N inputs to
- * skip, because they ended a process while it loaded its corpus focus           a byte for each
- * edge: inputs that reach none of those set are turned down reached         if it exists, gets a
- * byte for each edge, and `addresses` their addresses
+ * - counts, sites, lessons, loops: the state that outlives the process
+ * - found-*: the crashing inputs that are worth keeping, and inputs with a corrected checksum
+ * - ended: gets the input that made the guard end the process
+ * - fatal-N: inputs to skip, because they ended a process while it loaded its corpus
+ * - focus: a byte for each edge; inputs that reach none of those set are turned down
+ * - reached: if it exists, gets a byte for each edge, and `addresses` their addresses
  */
 #include "checksums.h"
-#include "faults.h"
+#include "hangs.h"
 #include "nesting.h"
+#ifdef CRS_ADDRESS_SANITIZER
+#include "c_library.h"
+#endif
 
 static struct {
   const uint8_t* bytes;
@@ -26,6 +29,7 @@ static uint8_t* reached;
 static uint32_t* focus;
 static size_t focus_count;
 static int may_lengthen;
+static long left_to_load; /* The inputs that libFuzzer was given are never too slow. */
 
 static void load_requests(void) {
   for (char name[32]; fatal_count < MOST_FATAL; fatal_count++) {
@@ -60,15 +64,14 @@ static void start(void) {
   counts = map_file("counts", &(size_t){sizeof *counts});
   lessons = map_file("lessons", &(size_t){sizeof *lessons});
   may_lengthen = !getenv("CRS_FUZZ_SHORT");
+  skips_profile = !getenv("CRS_FUZZ_VALUES");
+  left_to_load = atol(getenv("CRS_FUZZ_INPUTS"));
+  has_plain_exit = (void*)__real_exit == dlsym(RTLD_NEXT, "exit");
   load_requests();
 #ifdef CRS_ADDRESS_SANITIZER
-  plain_memmove = dlsym(RTLD_NEXT, "memmove");
-  plain_memset = dlsym(RTLD_NEXT, "memset");
+  find_plain_functions();
 #endif
-  if (getenv("CRS_FUZZ_LEAKS") && __lsan_do_recoverable_leak_check) {
-    blocks = allocate(MOST_BLOCKS * sizeof *blocks);
-    __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
-  }
+  if (getenv("CRS_FUZZ_LEAKS")) watch_for_leaks();
   /* ThreadSanitizer deadlocks after a jump out of a signal handler. */
   if (__tsan_init) return;
   start_ticks();
@@ -123,15 +126,18 @@ static void experiment(const uint8_t* data, size_t size) {
 
 int __wrap_LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (!counts) start();
+  rations_time = left_to_load-- < 0 && !reached;
   if (is_fatal(data, size)) {
     counts->executions++;
     return TURN_DOWN;
   }
   const int answer = execute_listening(data, size, 0);
+  hand_on_comparisons();
   uint8_t* corrected =
       listener.mismatch.place && !has_failed() ? execute_corrected(data, size) : NULL;
   for (size_t edge = 0; reached && edge < edges; edge++)
     reached[edge] |= __start___sancov_cntrs[edge];
+  if (blocks && !has_failed()) check_for_leak(execute);
   const int is_unwanted = has_failed() || misses_focus();
   if (!is_unwanted && !reached) experiment(corrected ? corrected : data, size);
   free(corrected);

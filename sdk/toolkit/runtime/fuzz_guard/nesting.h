@@ -22,7 +22,10 @@ static size_t growth_with(const uint8_t* data, size_t size, struct piece piece, 
   memcpy(longer, data, piece.start);
   for (size_t i = 0; i < added; i++) longer[piece.start + i] = data[piece.start + i % piece.length];
   memcpy(longer + piece.start + added, data + piece.start, size - piece.start);
+  const int was_rationed = rations_time;
+  rations_time = 0; /* It is meant to be slow. */
   execute(longer, size + added);
+  rations_time = was_rationed;
   free(longer);
   return !has_failed() && stack_depth() > depth ? stack_depth() - depth : 0;
 }

@@ -26,12 +26,23 @@ static struct site* find_site(uint64_t key) {
   return NULL;
 }
 
+/* A bit for each. The sum sets a byte's top bit, and the product gathers those. */
+static uint64_t nonzero_bytes(uint64_t bytes) {
+  const uint64_t low = 0x7f7f7f7f7f7f7f7f;
+  return (((bytes & low) + low | bytes) & ~low) * 0x0002040810204081 >> 56;
+}
+
 static void read_path(void) {
   for (size_t word = 0; word < words; word++) {
     const uint8_t* counters = __start___sancov_cntrs + word * 64;
     const size_t count = edges - word * 64 < 64 ? edges - word * 64 : 64;
     uint64_t bits = 0;
-    for (size_t bit = 0; bit < count; bit++) bits |= (uint64_t)(counters[bit] != 0) << bit;
+    size_t bit = 0;
+    for (uint64_t eight; bit + 8 <= count; bit += 8) {
+      __builtin_memcpy(&eight, counters + bit, 8);
+      bits |= nonzero_bytes(eight) << bit;
+    }
+    for (; bit < count; bit++) bits |= (uint64_t)(counters[bit] != 0) << bit;
     path[word] = bits;
   }
 }

@@ -4,6 +4,7 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -23,9 +24,9 @@
 /* libFuzzer leaves an input out of its corpus on this answer, since version 15. */
 #define TURN_DOWN (__clang_major__ >= 15 ? -1 : 0)
 
-enum { RESTART = 75, MOST_SITES = 256, MOST_FATAL = 256, MOST_BLOCKS = 1 << 20, LEAK_CHECKS = 64 };
-enum { TICKS_A_SECOND = 100, KEPT_HANGS = 2 };
-enum { STACK_OVERFLOW = 1, LEAK = 2, HANG = 3 }; /* Sites that are no instruction. */
+enum { RESTART = 75, MOST_SITES = 256, MOST_FATAL = 256 };
+enum { TICKS_A_SECOND = 100, BANDS = 5 };
+enum { STACK_OVERFLOW = 1, HANG = 2, FIRST_LEAK = 3 }; /* Sites that are no instruction. */
 
 extern uint8_t __start___sancov_cntrs[] WEAK, __stop___sancov_cntrs[] WEAK;
 extern uintptr_t __start___sancov_pcs[] WEAK;
@@ -33,16 +34,15 @@ extern const Elf64_Ehdr __ehdr_start;
 
 int __real_LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
 size_t __sanitizer_get_current_allocated_bytes(void) WEAK;
-int __sanitizer_install_malloc_and_free_hooks(void (*)(void*, size_t), void (*)(void*)) WEAK;
-int __lsan_do_recoverable_leak_check(void) WEAK;
 void __tsan_init(void) WEAK;
-void __lsan_ignore_object(const void* block) WEAK;
 
 static const char* folder;
 static unsigned quota;
 static size_t edges, words; /* `words` of 64 bits hold a bit for each edge. */
 static struct counts {
-  uint64_t executions, crashes, kept, hangs, nests, deepest;
+  uint64_t executions, crashes, nanoseconds_waited; /* crs reads these three. */
+  uint64_t kept, hangs, nests, deepest, median_steps;
+  uint64_t ticks[BANDS]; /* The time spent in each band of pace.h. */
 }* counts;
 
 static const uint8_t* input;

@@ -23,7 +23,7 @@ constexpr unsigned kMostFatal = 256;
 constexpr unsigned kMostFailedStarts = 3;
 
 /// Reports are for the replay to write. A short quarantine and short stacks make malloc cheaper.
-constexpr std::string_view kSanitizerOptions = "malloc_context_size=2:leak_check_at_exit=0";
+constexpr std::string_view kSanitizerOptions = "malloc_context_size=4:leak_check_at_exit=0";
 constexpr std::string_view kAddressOptions =
     ":quarantine_size_mb=16:halt_on_error=0:suppress_equal_pcs=0:print_legend=0";
 
@@ -98,11 +98,12 @@ class Run {
   struct Counts {
     uint64_t executions = 0;
     uint64_t crashes = 0;
+    uint64_t nanoseconds_waited = 0;
   };
 
   Counts counts() const {
     Counts counts;
-    const std::string bytes = read_inside(bench_.folder->path(), "counts", 64).value_or("");
+    const std::string bytes = read_inside(bench_.folder->path(), "counts", 4096).value_or("");
     if (bytes.size() >= sizeof counts) std::memcpy(&counts, bytes.data(), sizeof counts);
     return counts;
   }
@@ -113,11 +114,19 @@ class Run {
     return is_cancelled_ || (options_.seconds > 0 && elapsed() >= options_.seconds);
   }
 
+  bool seeks_leaks() const {
+    std::string own = join(bench_.harness().fuzzer_flags, " ");
+    for (const auto& [name, value] : bench_.harness().environment) own += " " + value;
+    return bench_.build.sanitizer() == "leak" ||
+           (options_.leaks && !contains(own, "detect_leaks=0"));
+  }
+
   std::vector<std::string> flags(const std::string& work) const {
     std::vector<std::string> flags = {
-        "-detect_leaks=" + std::to_string(options_.leaks && !bench_.is_guarded),
+        "-detect_leaks=" + std::to_string(seeks_leaks() && !bench_.is_guarded),
         "-close_fd_mask=3",
         "-print_funcs=0",
+        "-entropic_scale_per_exec_time=1",
         "-rss_limit_mb=2560",
         fmt::format("-seed={}", options_.random_seed * 1000003U + result_.restarts + 1),
         "-artifact_prefix=" + work + "/died-"};
@@ -144,10 +153,13 @@ class Run {
         mounts.push_back({folder, fmt::format("/fuzz/seeds-{}", mounts.size())});
     const std::string work = path_of(build.task(), mounts[0]);
     std::vector<std::string> arguments = flags(work);
-    for (size_t index = 1; index < mounts.size(); ++index)
+    size_t inputs = 0;
+    for (size_t index = 1; index < mounts.size(); ++index) {
       arguments.push_back(path_of(build.task(), mounts[index]));
+      inputs += files_below(mounts[index].outside).size();
+    }
 
-    const bool leaks = options_.leaks || build.sanitizer() == "leak";
+    const bool leaks = seeks_leaks();
     const bool goes_on = bench_.is_guarded && has_address_sanitizer(build, bench_.harness());
     Command command = build.command(bench_.harness(), arguments,
                                     fmt::format("{}:detect_leaks={:d}{}", kSanitizerOptions, leaks,
@@ -156,7 +168,10 @@ class Run {
     command.environment["CRS_FUZZ"] = work;
     command.environment["CRS_FUZZ_QUOTA"] = std::to_string(options_.crashes_per_site);
     command.environment["CRS_FUZZ_SECONDS"] = std::to_string(options_.timeout_seconds);
-    if (contains(join(arguments, " "), " -max_len=")) command.environment["CRS_FUZZ_SHORT"] = "1";
+    command.environment["CRS_FUZZ_INPUTS"] = std::to_string(inputs);
+    const std::string all = join(arguments, " ");
+    if (contains(all, " -max_len=")) command.environment["CRS_FUZZ_SHORT"] = "1";
+    if (contains(all, " -use_value_profile=1")) command.environment["CRS_FUZZ_VALUES"] = "1";
     if (leaks) command.environment["CRS_FUZZ_LEAKS"] = "1";
     command.seconds = options_.seconds > 0 ? options_.seconds + 60 : 3600;
     command.output_mb = 1 << 20;  // It is read and dropped as it comes.
@@ -221,6 +236,8 @@ class Run {
     result_.executions = bench_.is_guarded ? now.executions - before_.executions
                                            : earlier_executions_ + process_executions_;
     result_.crashes = now.crashes - before_.crashes + deaths_;
+    result_.waiting_seconds =
+        1e-9 * static_cast<double>(now.nanoseconds_waited - before_.nanoseconds_waited);
     result_.seconds = elapsed();
     if (options_.on_progress) options_.on_progress(result_);
   }

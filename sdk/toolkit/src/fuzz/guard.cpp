@@ -10,6 +10,15 @@
 #include <cstring>
 
 namespace crs {
+namespace {
+
+void wrap_each(Variant& variant, std::string_view source, const RE2& pattern) {
+  re2::StringPiece rest(source.data(), source.size());
+  for (std::string name; RE2::FindAndConsume(&rest, pattern, &name);)
+    variant.link_flags.push_back("-Wl,--wrap=" + name);
+}
+
+}  // namespace
 
 bool has_address_sanitizer(const Build& build, const Harness& harness) {
   return build.sanitizer() == "address" &&
@@ -17,20 +26,19 @@ bool has_address_sanitizer(const Build& build, const Harness& harness) {
 }
 
 Build link_guard(const Build& build, const std::string& harness) {
-  Variant variant{.link_flags = {"-Wl,--wrap=LLVMFuzzerTestOneInput", "-Wl,--wrap=memcmp"},
-                  .harnesses = {harness}};
+  Variant variant{
+      .link_flags = {"-Wl,--wrap=LLVMFuzzerTestOneInput", "-Wl,--wrap=memcmp", "-Wl,--wrap=exit"},
+      .harnesses = {harness}};
   static const RE2 wrapped(R"((?:FAULT\(|\nALLOCATOR\(|\nCOMPARISON\()(_\w+|\w+alloc)[,)])");
+  static const RE2 checked(R"(__wrap_(\w+)\()");
   for (const auto& [file, text] : runtime_files()) {
     if (!file.starts_with("fuzz_guard/")) continue;
     variant.sources[std::string(file)] = text;
-    re2::StringPiece rest(text.data(), text.size());
-    for (std::string name; RE2::FindAndConsume(&rest, wrapped, &name);)
-      variant.link_flags.push_back("-Wl,--wrap=" + name);
+    wrap_each(variant, text, wrapped);
   }
   if (has_address_sanitizer(build, build.harness(harness))) {
     variant.sources.at("fuzz_guard/guard.c").insert(0, "#define CRS_ADDRESS_SANITIZER\n");
-    for (const std::string name : {"memcpy", "memmove", "memset"})
-      variant.link_flags.push_back("-Wl,--wrap=__asan_" + name);
+    wrap_each(variant, variant.sources.at("fuzz_guard/c_library.h"), checked);
   }
   return build.rebuild(variant);
 }

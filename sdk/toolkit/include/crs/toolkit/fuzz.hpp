@@ -64,6 +64,7 @@ struct FuzzResult : FuzzProgress {
   double loading_seconds = 0;  ///< How long it took to get through the inputs, or to give up.
   /// Why the harness could not be fuzzed, with the end of its output. Empty when it could.
   std::string problem;
+  double waiting_seconds = 0;  ///< Of `seconds`, those in which other work had the core.
 };
 
 /// A place in the source. `file` is a sandbox path.
