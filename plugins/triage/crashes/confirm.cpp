@@ -6,6 +6,7 @@
 #include <array>
 #include <chrono>
 
+#include "crashes/leaks.hpp"
 #include "crashes/minimise.hpp"
 #include "crashes/screening.hpp"
 
@@ -16,7 +17,9 @@ constexpr int usual_runs = 3;
 constexpr int flaky_runs = 20;
 constexpr size_t max_examples = 3;
 /// For a slow harness. An ordinary one spends its budget of runs long before.
-constexpr auto max_minimising = std::chrono::seconds(20);
+constexpr auto max_minimising = std::chrono::seconds(10);
+/// A check for leaks takes as long as hundreds of screened runs.
+constexpr int64_t cost_of_a_leak_check = 20;
 
 using Inputs = std::vector<std::string_view>;
 
@@ -38,33 +41,37 @@ Confirmation measure(const Crash& crash, std::string_view input, Replayer& repla
 class Oracle {
  public:
   Oracle(const Build& build, const Crash& crash)
-      : replayer_(build, crash.harness, quick_options(build, crash)),
-        must_fork_(crash.symptom.kind == "memory-leak" || build.task().option("isolate") == "true"),
-        expected_(signature(replayer_.run(crash.input.read()))) {}
+      : must_fork_(crash.symptom.kind == "memory-leak" ||
+                   build.task().option("isolate") == "true") {
+    // Where a parser loops on a truncated input, most candidates take as long as they are allowed.
+    ReplayOptions options = replay_options(build, crash.harness);
+    const double most = options.seconds;
+    for (const double seconds : {0.05, 1.0}) {
+      options.seconds = std::min(most, seconds);
+      const Replay replay =
+          replayer_.emplace(build, crash.harness, options).run(crash.input.read());
+      expected_ = signature(replay);
+      if (!replay.report.is_exhaustion()) break;
+    }
+  }
 
   std::vector<bool> matches(const Inputs& inputs) {
     std::vector<bool> result;
-    for (const Replay& replay : must_fork_ ? replayer_.run_all(inputs) : replayer_.screen(inputs))
+    for (const Replay& replay : must_fork_ ? replayer_->run_all(inputs) : replayer_->screen(inputs))
       result.push_back(signature(replay) == expected_);
     return result;
   }
 
   bool matches_alone(std::string_view input) {
-    return signature(replayer_.run(input)) == expected_;
+    return signature(replayer_->run(input)) == expected_;
   }
 
  private:
-  static ReplayOptions quick_options(const Build& build, const Crash& crash) {
-    ReplayOptions options = replay_options(build, crash.harness);
-    options.seconds = std::min(options.seconds, 1.0);
-    return options;
-  }
-
   static std::string signature(const Replay& replay) {
     return replay.crashed() ? signature_of(replay.report) : "";
   }
 
-  Replayer replayer_;
+  std::optional<Replayer> replayer_;
   bool must_fork_;
   std::string expected_;
 };
@@ -84,29 +91,33 @@ std::string smaller_input(const Crash& crash, const Build& build,
       ++i;
     return i;
   };
-  return minimise(std::string(crash.input.read()), integer_at(options_of(build.task()), "minimise"),
-                  first_failing);
+  const int64_t cost = crash.symptom.kind == "memory-leak" ? cost_of_a_leak_check : 1;
+  return minimise(std::string(crash.input.read()),
+                  integer_at(options_of(build.task()), "minimise") / cost, first_failing);
 }
 
-/// The smallest input for a limit, as of the stack, would only just reach it.
-bool can_shrink(const Confirmation& confirmation, const Task& task) {
+/// The smallest input for a limit, as of the stack, would only just reach it. A library's leak
+/// could shrink to one of the harness's.
+bool can_shrink(const Confirmation& confirmation, const Build& build) {
   const Crash& crash = *confirmation.example;
   return confirmation.same_fault == confirmation.runs && crash.input.size() > 1 &&
          !crash.symptom.is_exhaustion() && crash.symptom.kind != "stack-overflow" &&
-         task.option("minimise") != "0";
+         !needs_proof_of_loss(build, crash) && build.task().option("minimise") != "0";
 }
 
 }  // namespace
 
 Confirmation confirm(const Group& group, const Build& build,
                      const std::optional<Build>& unoptimised) {
-  if (is_busy_hang(group.front()->symptom)) return {group.front(), group.front()->symptom};
+  // Only an input that has had the whole timeout can stand for a loop.
+  const auto timed = std::ranges::find(group, false, &Crash::was_cut_short);
+  if (timed != group.end() && is_busy_hang((*timed)->symptom)) return {*timed, (*timed)->symptom};
   Confirmation result;
   for (size_t i = 0; i < std::min(group.size(), max_examples) && result.crashed == 0; ++i) {
     const Crash& crash = *group[i];
     Replayer replayer(build, crash.harness, replay_options(build, crash.harness));
     result = measure(crash, crash.input.read(), replayer);
-    if (!can_shrink(result, build.task())) continue;
+    if (!can_shrink(result, build)) continue;
     std::string smaller = smaller_input(crash, build, unoptimised);
     if (smaller.size() == crash.input.size()) continue;
     Confirmation again = measure(crash, smaller, replayer);

@@ -1,5 +1,7 @@
 #include "crashes/grouping.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <crs/toolkit/parallel.hpp>
 #include <crs/toolkit/text.hpp>
@@ -16,9 +18,11 @@ namespace {
 
 constexpr size_t chunk_size = 1024;
 constexpr int max_helper_lines = 12;
+constexpr uint64_t near_the_end = 16;
 
 /// Whether a crash on the unoptimised build can stand for one on the real build.
 bool explains(const CrashReport& unoptimised, const CrashReport& symptom) {
+  if (symptom.is_exhaustion()) return unoptimised.kind == symptom.kind && unoptimised.site();
   // Unoptimised frames are larger, so the stack may run out on the way to the real fault.
   return may_have_moved(unoptimised) && !is_harness_fault(unoptimised) &&
          (unoptimised.kind != "stack-overflow" || symptom.kind == "stack-overflow");
@@ -73,6 +77,22 @@ bool owns_object(const Frame& helper, const CrashReport& report, const SourceInd
   return false;
 }
 
+/// A function that steps over the end of one of the library's own blocks does so in each of its
+/// branches, for want of one bound. Only an access near the end says which block was meant.
+std::optional<std::string> overrun_key(const CrashReport& report) {
+  const Frame* site = report.site();
+  const Stack allocated = folded(report.allocated);
+  const auto& block = report.object;
+  if (report.kind != "heap-buffer-overflow" || report.access != "WRITE" || !site || !block ||
+      allocated.empty() || allocated[0].code != Code::library ||
+      static_cast<uint64_t>(block->offset) - block->size >= near_the_end)
+    return std::nullopt;
+  std::string key = "overrun in " + site->file + " " + site->function;
+  for (const Frame& frame : allocated)
+    if (frame.code == Code::library) key += fmt::format(" {}:{}", frame.file, frame.line);
+  return key;
+}
+
 size_t root_of(std::vector<size_t>& parents, size_t item) {
   while (parents[item] != item) item = parents[item] = parents[parents[item]];
   return item;
@@ -82,8 +102,10 @@ size_t root_of(std::vector<size_t>& parents, size_t item) {
 
 bool may_have_moved(const CrashReport& report) {
   const Family family = class_of(report).family;
-  return report.site() && family != Family::exhaustion && family != Family::leak &&
-         family != Family::race;
+  // Two calls of malloc that the optimiser has merged have no line.
+  if (family == Family::exhaustion)
+    return report.site() && report.site()->line == 0 && contains(report.message, "malloc");
+  return report.site() && family != Family::leak && family != Family::race;
 }
 
 std::optional<Build> find_unoptimised_causes(const Build& build, std::vector<Crash>& crashes) {
@@ -130,6 +152,7 @@ std::vector<Group> group_by_cause(std::vector<Crash>& crashes) {
   std::unordered_map<std::string, size_t> first_with;
   for (size_t i = 0; i < crashes.size(); ++i) {
     std::vector<std::string> keys = fault_keys(crashes[i].cause);
+    if (const auto key = overrun_key(crashes[i].cause)) keys.push_back(*key);
     // Equal bytes are one crash even with no stack to say so.
     keys.push_back(crashes[i].harness + " " + crashes[i].input.digest());
     for (std::string& key : keys) {

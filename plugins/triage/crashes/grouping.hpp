@@ -20,6 +20,8 @@ struct Crash {
   CrashReport symptom;
   /// The best view of where it went wrong. Groups, titles and places come from this.
   CrashReport cause;
+  /// It was stopped early, in a loop where another input had used up the whole timeout.
+  bool was_cut_short = false;
 };
 
 /// The smallest input first.

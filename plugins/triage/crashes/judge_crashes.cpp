@@ -7,6 +7,7 @@
 #include <set>
 
 #include "crashes/confirm.hpp"
+#include "crashes/leaks.hpp"
 #include "crashes/screening.hpp"
 #include "draft.hpp"
 #include "record.hpp"
@@ -81,10 +82,20 @@ std::vector<Crash> collect_crashes(Draft& draft, const std::vector<Submission>& 
     record["harness"] = text_at(verdict, "harness");
     describe_crash(record, report);
     if (!is_set_aside(record, report, exhaustion_counts))
-      crashes.push_back(
-          {submission.record, submission.input, text_at(verdict, "harness"), report, report});
+      crashes.push_back({submission.record, submission.input, text_at(verdict, "harness"), report,
+                         report, flag_at(verdict, "cut_short")});
   }
   return crashes;
+}
+
+void set_aside_unreleased(Draft& draft, const Build& build, std::vector<Crash>& crashes) {
+  for (const Crash& crash : take_unreleased(build, crashes)) {
+    json::object& record = draft.records[crash.record];
+    refute(record, "not_actionable",
+           "The library was not seen to lose the block. The harness is not the project's own, "
+           "and may lack the call that releases it.");
+    record["harness_fault"] = true;
+  }
 }
 
 std::string object_sentence(const CrashReport& report) {
@@ -196,9 +207,12 @@ void write_group(Draft& draft, const Group& group, const Confirmation& confirmat
   }
   const Case& one = draft.cases.emplace_back(case_of(draft, group, confirmation));
   write_example(draft, one, confirmation);
-  const std::string rationale = "The same fault as " + text_of(*one.record, "id") + ".";
+  const std::string same = "The same fault as " + text_of(*one.record, "id") + ".";
   for (const Crash* crash : group) {
     append(*one.record, "inputs", json::string(crash->input.id()));
+    const std::string rationale =
+        same +
+        (crash->was_cut_short ? " It was stopped early, once it was seen in that loop." : "");
     if (crash != confirmation.example) absorb(*one.record, draft.records[crash->record], rationale);
   }
 }
@@ -212,8 +226,11 @@ void judge_crashes(Draft& draft, const std::vector<Submission>& submissions) {
 
   // After the user has stopped the run there is no sandbox, and the verdicts must do.
   std::optional<Build> build, unoptimised;
-  if (const auto artifact = task.optional_input("build/1"); artifact && !task.should_stop())
+  if (const auto artifact = task.optional_input("build/1")) {
     build.emplace(task, *artifact);
+    set_aside_unreleased(draft, *build, crashes);
+    if (task.should_stop()) build.reset();
+  }
   if (build && task.option("unoptimised") == "true")
     unoptimised = find_unoptimised_causes(*build, crashes);
   for (Crash& crash : crashes) blame_callers(crash.cause, draft.index, draft.sources);

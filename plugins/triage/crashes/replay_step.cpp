@@ -3,7 +3,9 @@
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/toolchain.hpp>
 #include <functional>
+#include <set>
 
+#include "crashes/hangs.hpp"
 #include "crashes/screening.hpp"
 #include "steps.hpp"
 
@@ -19,6 +21,8 @@ struct Trial {
   std::string named_harness = {};  ///< By its label, when the build has that harness.
   std::string harness = {};        ///< The one that `replay` comes from.
   Replay replay = {};
+  bool is_in_known_loop = false;
+  std::set<std::string> slow_on = {};  ///< Harnesses on which it has had the whole timeout.
 };
 
 bool passes(const Replay& replay) {
@@ -92,17 +96,23 @@ class Batch {
       Inputs inputs;
       for (Trial& trial : trials_) {
         const bool fits = trial.named_harness.empty() || trial.named_harness == harness.name;
-        if (!fits || !trial.input.label("error").empty() || !wants(trial, harness.name)) continue;
+        if (!fits || !trial.input.label("error").empty() || trial.slow_on.contains(harness.name) ||
+            !wants(trial, harness.name))
+          continue;
         chosen.push_back(&trial);
         inputs.push_back(trial.input.read());
       }
       if (chosen.empty()) continue;
-      Replayer replayer(build_, harness.name, replay_options(build_, harness.name));
+      Hangs hangs(build_, harness.name);
+      Replayer replayer(build_, harness.name, hangs.brief_options());
       std::vector<Replay> results = run(replayer, inputs);
       for (size_t i = 0; i < chosen.size(); ++i) {
+        const Hangs::Settled settled = hangs.settle(inputs[i], results[i]);
+        if (settled != Hangs::Settled::was_quick) chosen[i]->slow_on.insert(harness.name);
         if (!chosen[i]->harness.empty() && weight(results[i]) <= weight(chosen[i]->replay))
           continue;
         chosen[i]->harness = harness.name;
+        chosen[i]->is_in_known_loop = settled == Hangs::Settled::in_known_loop;
         chosen[i]->replay = std::move(results[i]);
         chosen[i]->replay.output = tail(chosen[i]->replay.output, 2000);
       }
@@ -125,6 +135,7 @@ json::object verdict_of(const Trial& trial) {
                           {"passed", passes(replay)},
                           {"harness", trial.harness},
                           {"crash", crash_to_json(abridged(replay.report))}};
+  if (trial.is_in_known_loop) verdict["cut_short"] = true;
   if (!replay.report.site()) verdict["output"] = replay.output;
   // It is not run again, so this is the only report there will be.
   if (replay.report.site() && is_busy_hang(replay.report)) verdict["output"] = replay.report.text;

@@ -14,8 +14,12 @@ bool looks_like_code(const std::string& text) {
   return RE2::PartialMatch(text, pattern);
 }
 
-/// A threat of reading out of bounds is not one of writing, nor the other way round.
+/// A threat of reading out of bounds is not one of writing, a threat to time is not one to memory,
+/// nor the other way round.
 int excluded_by(const std::string& subject) {
+  static const RE2 time("(?i)infinite loop"), memory("(?i)memory exhaustion");
+  const bool loops = RE2::PartialMatch(subject, time);
+  if (loops != RE2::PartialMatch(subject, memory)) return loops ? 789 : 400;
   static const RE2 read(R"((?i)read(?:s|ing)?\b)"), write(R"((?i)writ(?:e|es|ing)\b)");
   const bool reads = RE2::PartialMatch(subject, read), writes = RE2::PartialMatch(subject, write);
   return reads == writes ? -1 : reads ? 787 : 125;
@@ -50,7 +54,12 @@ ThreatMatcher::ThreatMatcher(ThreatModel model) : model_(std::move(model)) {
 void ThreatMatcher::add_row(const std::string& subject, const std::string& code,
                             ThreatMatch match) {
   const std::string text = subject + " " + code;
-  rows_.push_back({text, families_in(subject), excluded_by(subject), looks_like_code(text), match});
+  // A function that is called read_timeout names no class of fault.
+  static const RE2 quoted("`[^`]*`");
+  std::string prose = subject;
+  RE2::GlobalReplace(&prose, quoted, "");
+  if (families_in(prose).empty()) prose = subject;
+  rows_.push_back({text, families_in(prose), excluded_by(prose), looks_like_code(text), match});
 }
 
 const std::vector<bool>& ThreatMatcher::rows_naming(const std::string& name) {

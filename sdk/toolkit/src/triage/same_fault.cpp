@@ -35,6 +35,8 @@ std::string places(const Stack& frames, size_t count) {
   std::string text;
   for (size_t i = 0; i < std::min(count, frames.size()); ++i) {
     const Frame& frame = frames[i];
+    // Which harness made the call says nothing about the fault.
+    if (i > 0 && frame.code == Code::harness && frames[0].code == Code::library) break;
     text += frame.line > 0 ? fmt::format(" {}:{}", frame.file, frame.line)
                            : fmt::format(" {}:{}", frame.file, short_function(frame.function));
   }
@@ -50,7 +52,8 @@ std::string object_of(const CrashReport& report) {
 /// One bad index lands in a red zone, a freed block or an unmapped page as the input has it.
 bool is_bad_access(std::string_view kind) {
   return contains(kind, "buffer-") || contains(kind, "use-after-") || contains(kind, "-param") ||
-         kind == "wild-access" || kind == "unknown-crash" || kind == "container-overflow";
+         kind == "wild-access" || kind == "unknown-crash" || kind == "container-overflow" ||
+         kind == "index-out-of-bounds";
 }
 
 /// A stale pointer is one fault wherever it is used. An access outside the freed block is rather
