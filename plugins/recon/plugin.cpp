@@ -41,7 +41,7 @@ constexpr const char* kOptions = R"({
     },
     "leaks": {
       "description": "Also search for memory leaks under the address sanitizer.",
-      "type": "boolean", "default": false
+      "type": "boolean", "default": true
     },
     "seed": {
       "description": "Starts the search's random numbers.",
@@ -59,12 +59,20 @@ CRS_PLUGIN({
     .description = "Builds a target, maps what it exposes, and searches it for crashes.",
     .options = crs::with_recon_agent_options(kOptions),
     .types = crs::standard_types({
-        "target",         "diff",         "fuzz-project", "compilation",     "source-index",
-        "source-api",     "threat-model", "threat-notes", "harness-file",    "static-finding",
-        "review-finding", "finding",      "candidates",   "candidates-page", "focus",
-        "harness",        "build",        "seed",         "search-shard",    "pov",
-        "crash-list",     "examination",  "corpus",       "search-log",      "coverage",
-        "patch-set",
+        "target",          "diff",
+        "fuzz-project",    "compilation",
+        "source-index",    "source-api",
+        "threat-model",    "threat-notes",
+        "harness-file",    "static-finding",
+        "review-finding",  "finding",
+        "candidates",      "candidates-page",
+        "focus",           "harness",
+        "build",           "seed",
+        "search-shard",    "pov",
+        "crash-list",      "examination",
+        "corpus",          "search-log",
+        "coverage",        "patch-set",
+        "threat-coverage",
     }),
     .steps =
         {
@@ -79,6 +87,7 @@ CRS_PLUGIN({
             crs::plan_step(),
             crs::search_step(),
             crs::coverage_step(),
+            crs::recon::threat_coverage_step(),
             crs::threats_agent_step(),
             crs::review_step(),
             crs::harness_agent_step(),

@@ -176,7 +176,7 @@ json::object page_data(const Task& task, const Results& results, const Surroundi
                     {"coverage", around.coverage}};
   for (const char* list : {"fixed", "open", "not_checked"})
     shorten(data["baseline"], list, kMostRows);
-  for (const char* list : {"never_reached", "entry_points"})
+  for (const char* list : {"reached", "never_reached", "entry_points"})
     shorten(data["coverage"], list, kMostRows);
   data["bugs"] = shown_bugs(task, results, excerpts);
   data["sources"] = excerpts.read(around.read);
@@ -184,8 +184,11 @@ json::object page_data(const Task& task, const Results& results, const Surroundi
   data["set_aside"] = set_aside(results);
   data["unexamined"] = unexamined(task);
   data["artifacts"] = other_artifacts(task, around.run);
-  if (const auto model = task.optional_input("threat-model/1"))
-    data["threat_model"] = markdown_tree(model->read());
+  if (const auto model = task.optional_input("threat-model/1")) {
+    const auto reach = task.optional_input("threat-coverage/1");
+    data["threat_model"] = markdown_tree(std::string(model->read()) + "\n\n" +
+                                         std::string(reach ? reach->read() : ""));
+  }
   return data;
 }
 

@@ -20,7 +20,7 @@ class Indexer {
   explicit Indexer(const Task& task)
       : task_(task),
         sources_(task),
-        parser_(task.scratch(), sources_.folders()),
+        parser_(task, sources_, sources_.units()),
         headers_(public_headers(sources_)) {}
 
   void run() {
@@ -64,7 +64,7 @@ class Indexer {
 
   const Task& task_;
   Sources sources_;
-  SourceParser parser_;
+  UnitParser parser_;
   std::set<std::string> headers_;
   Program program_;
 };

@@ -59,6 +59,7 @@ class BodyReader {
       : text_(text), definition_(definition), function_(definition.function), links_(links) {}
 
   bool visit(CXCursor cursor) {
+    add_risk(cost_of(cursor), cursor);
     switch (cursor.kind) {
       case CXCursor_IfStmt:
       case CXCursor_WhileStmt:
@@ -108,7 +109,10 @@ class BodyReader {
     }
     definition_.receives |=
         name == "recv" || name == "recvfrom" || name == "recvmsg" || name == "SSL_read";
-    add_risk(risk_of_call(call, callee, name), call);
+    const std::string risk = risk_of_call(call, callee, name);
+    add_risk(risk, call);
+    const bool allocates = risk == "allocation" || name == "resize" || name == "reserve";
+    if (allocates && has_variable_size(call)) add_risk("sized-allocation", call);
     return true;
   }
 
@@ -168,6 +172,18 @@ class BodyReader {
       default:
         return "";
     }
+  }
+
+  /// Where data decides how much time or memory is spent.
+  std::string cost_of(CXCursor cursor) const {
+    const CXCursorKind kind = cursor.kind;
+    if (kind == CXCursor_WhileStmt || kind == CXCursor_ForStmt || kind == CXCursor_DoStmt)
+      return is_uncounted_loop(cursor, text_) ? "loop" : "";
+    const bool is_array = kind == CXCursor_CXXNewExpr && code_of(cursor).ends_with(']');
+    const auto is_count = [](CXCursor one) {
+      return clang_isExpression(one.kind) && is_variable(one);
+    };
+    return is_array && std::ranges::any_of(children(cursor), is_count) ? "sized-allocation" : "";
   }
 
   std::string_view code_of(CXCursor cursor) const {

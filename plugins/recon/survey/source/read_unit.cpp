@@ -196,10 +196,10 @@ class UnitReader {
 
 }  // namespace
 
-UnitFacts read_unit(const Sources& sources, const SourceParser& parser, const SourceUnit& unit,
+UnitFacts read_unit(const Sources& sources, const UnitParser& parser, const SourceUnit& unit,
                     const std::set<std::string>& headers) {
   try {
-    const Ast ast = parser.parse(sources.file(unit.path), unit.flags);
+    const Ast ast = parser.parse(unit);
     return UnitReader(sources, ast, unit, headers).read();
   } catch (const Error& error) {
     return {.problem = error.what(), .lines = {{unit.path, 0}}};

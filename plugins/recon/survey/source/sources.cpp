@@ -91,10 +91,12 @@ void Sources::add_other_units() {
 std::vector<std::string> Sources::guessed_flags(bool is_cxx) const {
   std::vector<std::string> flags{is_cxx ? "-xc++" : "-xc"};
   if (is_cxx) flags.emplace_back("-std=gnu++17");
-  // Generated headers are only where the build put them.
+  // Generated headers are only where the build put them, and the code may need its standard.
   if (build_ && !units_.empty() && units_.front().is_library)
     for (const std::string& flag : units_.front().flags)
-      if (flag.size() > 2 && flag.starts_with("-I")) flags.push_back(flag);
+      if ((flag.size() > 2 && flag.starts_with("-I")) ||
+          (is_cxx && flag.starts_with("-std=") && contains(flag, "++2")))
+        flags.push_back(flag);
   for (const std::string& flag : guessed_)
     if (!flag.starts_with("-std=") || contains(flag, "++") == is_cxx) flags.push_back(flag);
   return flags;

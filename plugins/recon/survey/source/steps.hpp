@@ -7,6 +7,7 @@ namespace crs::recon {
 
 Step index_step();
 Step threat_model_step();
+Step threat_coverage_step();
 Step focus_step();
 Step harnesses_step();
 Step analyze_step();

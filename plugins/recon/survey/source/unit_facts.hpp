@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "survey/source/sources.hpp"
+#include "survey/source/unit_parser.hpp"
 
 namespace crs::recon {
 
@@ -67,7 +67,7 @@ struct UnitFacts {
   std::map<std::string, std::vector<std::string>> table_words;  ///< By a variable's symbol.
 };
 
-UnitFacts read_unit(const Sources& sources, const SourceParser& parser, const SourceUnit& unit,
+UnitFacts read_unit(const Sources& sources, const UnitParser& parser, const SourceUnit& unit,
                     const std::set<std::string>& headers);
 
 /// Fills in what the body of a function, or the initialiser of a variable, uses and does.
@@ -77,6 +77,9 @@ void read_body(CXCursor cursor, std::string_view file_text, Definition& definiti
 void read_floors(CXCursor body, std::string_view file_text, Definition& definition);
 /// Makes `known` hold for one more call.
 void lower_floors(std::vector<Floor>& known, const std::vector<Floor>& passed);
+
+/// A for, while or do loop that does not step a counter or a cursor on every pass.
+bool is_uncounted_loop(CXCursor loop, std::string_view file_text);
 
 std::optional<Pool> read_pool(CXCursor cursor, std::string_view file_text);
 

@@ -70,6 +70,11 @@ Functions behind_surface(const SourceIndex& index, const ThreatModel& model,
   return named;
 }
 
+Functions named_by(const SourceIndex& index, const ThreatModel& model, const Threat& threat) {
+  const Functions named = behind_surface(index, model, threat.surface);
+  return named.empty() ? named_in(index, threat.threat + " " + threat.evidence) : named;
+}
+
 std::vector<Area> areas_of_code(const SourceIndex& index) {
   std::vector<Area> areas;
   for (const Surface& surface : surfaces_of(index)) {
@@ -133,8 +138,7 @@ std::vector<Area> areas_of_threats(const SourceIndex& index, const ThreatModel& 
         replace_all(threat.surface.empty() ? threat.id : threat.surface, "`", "");
     auto area = std::ranges::find(areas, name, &Area::name);
     if (area == areas.end()) {
-      Functions named = behind_surface(index, model, threat.surface);
-      if (named.empty()) named = named_in(index, threat.threat + " " + threat.evidence);
+      const Functions named = named_by(index, model, threat);
       area =
           areas.insert(areas.end(), {name, threat.threat, "threat", 0, with_callees(index, named)});
       for (const SourceFunction* function : named)
@@ -148,6 +152,11 @@ std::vector<Area> areas_of_threats(const SourceIndex& index, const ThreatModel& 
   if (areas.empty()) areas = areas_of_code(index);
   drop_deprioritized(areas, index, model);
   return areas;
+}
+
+Functions functions_behind(const SourceIndex& index, const ThreatModel& model,
+                           const Threat& threat) {
+  return with_callees(index, named_by(index, model, threat));
 }
 
 Area area_of_text(const SourceIndex& index, const std::string& text) {

@@ -24,6 +24,10 @@ std::vector<Area> areas_of_diff(const SourceIndex& index, const std::vector<File
 /// One for each surface that the threats name, weighed by them. Without any, the index decides.
 std::vector<Area> areas_of_threats(const SourceIndex& index, const ThreatModel& model);
 
+/// What a threat's surface names, or else the rest of its row, and all that those call.
+std::vector<const SourceFunction*> functions_behind(const SourceIndex& index,
+                                                    const ThreatModel& model, const Threat& threat);
+
 /// The functions that a line of prose names, or whose files it names, and what they call.
 Area area_of_text(const SourceIndex& index, const std::string& text);
 

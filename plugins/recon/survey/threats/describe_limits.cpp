@@ -7,8 +7,8 @@
 
 #include "survey/source/rank.hpp"
 #include "survey/source/sources.hpp"
+#include "survey/threats/describe_input.hpp"
 #include "survey/threats/draft_model.hpp"
-#include "survey/threats/surfaces.hpp"
 
 namespace crs::recon {
 namespace {
@@ -36,9 +36,7 @@ std::string exposure_of(const SourceIndex& index, const std::vector<Surface>& su
   for (const Surface& surface : surfaces) reached += surface.own.size();
   const SourceFunction& top = index.function(*surfaces[0].entries[0]);
   return fmt::format(
-      "Untrusted data can reach {} through the entry points below. The most exposed is `{}` ({}). "
-      "The code runs with the rights of the program that it is part of, so a memory fault here is "
-      "a fault of that program.",
+      "Untrusted data can reach {} through the entry points below. The most exposed is `{}` ({}).",
       counted(reached, "function"), top.name, place_of(top));
 }
 
@@ -66,10 +64,13 @@ void ask_about_use(ThreatModel& model, const SourceIndex& index,
     return;
   }
   const std::string& top = index.function(*surfaces[0].entries[0]).name;
+  const bool is_networked = !suppliers_of(index, surfaces[0]).sockets.empty();
   model.open_questions.push_back(
-      "Who can supply the input of `" + top +
-      "`? The code cannot say, so the threats assume the worst. Lower `actor` if it comes only "
-      "from trusted users or local files.");
+      is_networked ? "Must a peer authenticate before its data reaches `" + top +
+                         "`? The threats assume not. If so, change `actor` to `remote_auth`."
+                   : "Who writes the data that reaches `" + top +
+                         "`? The threats assume a stranger, as with a download or an attachment. "
+                         "Lower `actor` if it comes only from trusted users or local files.");
   model.open_questions.emplace_back(
       "Do callers limit the size of an input, or run this code in a sandbox or a process of its "
       "own?");
@@ -116,10 +117,20 @@ void set_aside(ThreatModel& model, const SourceIndex& index) {
 
 }  // namespace
 
-void describe_limits(ThreatModel& model, const SourceIndex& index, const History& history) {
+void describe_limits(ThreatModel& model, const Tree& tree, const SourceIndex& index,
+                     const History& history) {
   const std::vector<Surface> surfaces = surfaces_of(index);
-  model.context = summary_of(model.name, index) + "\n\n" + exposure_of(index, surfaces);
-  if (!history.fixes.empty()) model.context += "\n\n" + history_of(history);
+  std::vector<std::string> paragraphs{
+      purpose_of(tree),
+      summary_of(model.name, index) + " " + exposure_of(index, surfaces),
+      formats_of(tree, index, surfaces),
+      supply_of(index, surfaces),
+      describe_costs(index),
+      history.fixes.empty() ? "" : history_of(history),
+      "Searched. After a search, `THREAT_COVERAGE.md` says what it reached of each entry point and "
+      "threat below, and what it did not."};
+  std::erase(paragraphs, "");
+  model.context = join(paragraphs, "\n\n");
   set_aside(model, index);
   ask_about_use(model, index, surfaces);
   ask_about_gaps(model, index, history);

@@ -8,119 +8,14 @@
 #include <map>
 
 #include "survey/source/rank.hpp"
-#include "survey/threats/surfaces.hpp"
+#include "survey/threats/describe_input.hpp"
+#include "survey/threats/hazards.hpp"
 
 namespace crs::recon {
 namespace {
 
-constexpr size_t kMostThreats = 24;
+constexpr size_t kMostThreats = 30;
 constexpr size_t kCitations = 3;
-
-constexpr const char* kIntegrity = "process integrity";
-constexpr const char* kSecrets = "process memory contents";
-constexpr const char* kAvailability = "service availability";
-
-/// A class of fault, with the operations that it comes from.
-struct Hazard {
-  std::vector<std::string> risks;
-  const char* effect;
-  const char* cause;
-  const char* asset;
-  const char* impact;
-  const char* history;  ///< How a commit that fixed one would say so.
-  const char* mitigation;
-  const char* closes_class;
-  const char* effort;
-};
-
-const std::vector<Hazard>& hazards() {
-  static const std::vector<Hazard> all{
-      {{"command"},
-       "Command injection",
-       "the code starts a program or a shell",
-       kIntegrity,
-       "critical",
-       "inject",
-       "Start programs with an argument list, never through a shell",
-       "yes",
-       "S"},
-      {{"format"},
-       "Format string attack",
-       "a variable is used as a printf format",
-       kIntegrity,
-       "high",
-       "format.string",
-       "Pass text as an argument to a constant format",
-       "yes",
-       "S"},
-      {{"unbounded-copy", "copy", "stack-allocation"},
-       "Out-of-bounds write",
-       "lengths known only at run time decide how much is copied",
-       kIntegrity,
-       "critical",
-       "overflow|overrun|write|corrupt",
-       "Copy through one helper that checks the room left, with overflow-checked size arithmetic",
-       "partial",
-       "M"},
-      {{"free"},
-       "Use after free or double free",
-       "error paths release memory that other structures point to",
-       kIntegrity,
-       "high",
-       "free",
-       "Give each block one owner, clear pointers on release, and test every error path",
-       "partial",
-       "M"},
-      {{"index", "pointer-walk"},
-       "Out-of-bounds read",
-       "cursors and indexes advance by what the input says",
-       kSecrets,
-       "high",
-       "read|bounds|oob|off.by",
-       "Read through a cursor type that knows where the input ends",
-       "partial",
-       "M"},
-      {{"recursion"},
-       "Stack exhaustion",
-       "nesting in the input becomes recursion",
-       kAvailability,
-       "medium",
-       "recurs|stack.(overflow|exhaust)|nest",
-       "Count the depth on every recursive path, and refuse past a limit",
-       "yes",
-       "S"},
-      {{"allocation"},
-       "Memory exhaustion or a null dereference",
-       "the input decides how much is allocated",
-       kAvailability,
-       "medium",
-       "null|alloc|memory.exh",
-       "Cap the size of each allocation, and check each result",
-       "partial",
-       "S"}};
-  return all;
-}
-
-struct Hotspot {
-  const SourceFunction* function;
-  std::vector<const RiskyOperation*> risks;
-};
-
-/// The functions with a hazard's operations, those with the most and the most logic first.
-std::vector<Hotspot> hotspots(const std::vector<const SourceFunction*>& functions,
-                              const Hazard& hazard) {
-  std::vector<Hotspot> spots;
-  for (const SourceFunction* function : functions) {
-    Hotspot spot{function, {}};
-    for (const std::string& kind : hazard.risks)
-      for (const RiskyOperation& risk : function->risks)
-        if (risk.kind == kind) spot.risks.push_back(&risk);
-    if (!spot.risks.empty()) spots.push_back(std::move(spot));
-  }
-  rank_by(spots,
-          [](const Hotspot& spot) { return spot.risks.size() * 4 + spot.function->branches; });
-  return spots;
-}
 
 std::vector<const Commit*> fixes_in(const History& history, const std::vector<Hotspot>& spots,
                                     const Hazard& hazard) {
@@ -152,14 +47,6 @@ std::string evidence_of(const std::vector<Hotspot>& spots,
 }
 
 bool is_local(const EntryPoint& entry) { return entry.input == "arguments"; }
-
-std::string boundary_of(const EntryPoint& entry) {
-  if (entry.input == "network") return "network → process memory";
-  if (entry.input == "arguments") return "local user → process memory";
-  if (entry.input == "object") return "untrusted data, held in an object → process memory";
-  const bool is_file = entry.input == "file" || entry.input == "path";
-  return is_file ? "untrusted file → process memory" : "untrusted bytes → process memory";
-}
 
 class Drafter {
  public:
@@ -205,7 +92,7 @@ class Drafter {
              "At {}; {}. Reaches {} with {}.{}", place_of(function), lead.reason,
              counted(surface.reach.size(), "function"), counted(risks, "risky operation"),
              others.empty() ? "" : " The same code is behind " + code_list(others, 8) + "."),
-         boundary_of(lead), assets.empty() ? kAvailability : join(assets, ", ")});
+         boundary_of(index_, surface), assets.empty() ? kAvailability : join(assets, ", ")});
   }
 
   void add_threat(const Surface& surface, const Hazard& hazard, const std::vector<Hotspot>& spots) {
@@ -225,9 +112,12 @@ class Drafter {
                          !fixes.empty() + (fixes.size() >= 3);
     const auto harness = fuzzed_.find(spots.front().function);
     const std::string& name = index_.function(lead).name;
+    std::vector<std::string> holders;
+    for (const Hotspot& spot : spots) holders.push_back(spot.function->name);
     model_.threats.push_back(
-        {.threat = fmt::format("{} through `{}`: {} ({})", hazard.effect, name, hazard.cause,
-                               counted(operations, "place")),
+        {.threat =
+             fmt::format("{} through `{}`: {}, at {} in {}", hazard.effect, name, hazard.cause,
+                         counted(operations, "place"), code_list(holders, kCitations)),
          .actor = is_local(lead) ? "local_user" : "remote_unauth",
          .surface = "`" + name + "`",
          .asset = hazard.asset,

@@ -5,6 +5,8 @@
 #include <crs/toolkit/source_index.hpp>
 #include <crs/toolkit/threat_model.hpp>
 
+#include "build/tree.hpp"
+
 namespace crs::recon {
 
 struct History {
@@ -16,7 +18,11 @@ struct History {
 ThreatModel draft_threat_model(const SourceIndex& index, const History& history);
 
 /// Adds the context, what is set aside and the open questions.
-void describe_limits(ThreatModel& model, const SourceIndex& index, const History& history);
+void describe_limits(ThreatModel& model, const Tree& tree, const SourceIndex& index,
+                     const History& history);
+
+/// Paragraphs on the loops, recursion and allocations that input reaches.
+std::string describe_costs(const SourceIndex& index);
 
 /// "1 file", "2 files".
 std::string counted(size_t count, const std::string& noun);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "survey/source/rank.hpp"
+
 namespace crs::recon {
 namespace {
 
@@ -10,20 +12,31 @@ constexpr size_t kMostEntries = 400;
 /// An entry point joins a surface that already has this much of what it reaches.
 constexpr double kSharedEnough = 0.7;
 
+bool is_program(const EntryPoint& entry) { return entry.input == "arguments"; }
+
+/// A program reaches the library's code too, but has another actor and must not claim it.
+std::vector<const EntryPoint*> library_then_programs(const SourceIndex& index) {
+  std::vector<const EntryPoint*> entries;
+  for (const EntryPoint& entry : index.entry_points())
+    if (entry.input != "harness" && entries.size() < kMostEntries) entries.push_back(&entry);
+  rank_by(entries, [](const EntryPoint* entry) { return !is_program(*entry); });
+  return entries;
+}
+
 }  // namespace
 
 std::vector<Surface> surfaces_of(const SourceIndex& index) {
   std::vector<Surface> surfaces;
   std::vector<FunctionSet> reached;
-  size_t count = 0;
-  for (const EntryPoint& entry : index.entry_points()) {
-    if (entry.input == "harness" || ++count > kMostEntries) continue;
+  for (const EntryPoint* next : library_then_programs(index)) {
+    const EntryPoint& entry = *next;
     const auto reach = index.reachable_from(index.function(entry));
     const double most_unshared = (1 - kSharedEnough) * weight_beyond(reach);
-    const auto home = std::ranges::find_if(reached, [&](const FunctionSet& known) {
-      return weight_beyond(reach, known) <= most_unshared;
-    });
-    const size_t place = home - reached.begin();
+    size_t place = 0;
+    while (place < surfaces.size() &&
+           (is_program(entry) != is_program(*surfaces[place].entries[0]) ||
+            weight_beyond(reach, reached[place]) > most_unshared))
+      ++place;
     if (place == kMostSurfaces) continue;
     if (place == surfaces.size()) {
       surfaces.emplace_back();

@@ -17,6 +17,7 @@ constexpr size_t kMostFixes = 300;
 constexpr const char* kFixPattern =
     "CVE-[0-9]{4}|vulnerab|security (fix|issue|bug)|overflow|overrun|over-?read|out.of.bounds?|"
     "use.after.free|double.free|null.*deref|segfault|off.by.one|memory corruption|oss-fuzz|"
+    "memory leak|(infinite|endless) (loop|recursion)|"
     "(fix|avoid|prevent).* crash";
 
 std::optional<std::string> own_threat_model(const fs::path& target) {
@@ -72,7 +73,7 @@ void write_threat_model(const Task& task) {
   const History history = history_of(task, index);
   ThreatModel model = draft_threat_model(index, history);
   model.name = task.target();
-  describe_limits(model, index, history);
+  describe_limits(model, Tree(task.input("target/1").path()), index, history);
   if (const Words known = readable_settings(task).known_bugs; !known.empty())
     model.context += "\n\nThe project knows of these bugs: " + join(known, "; ");
 

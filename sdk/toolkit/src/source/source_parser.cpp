@@ -1,4 +1,5 @@
 // libclang sees the disk through a virtual file system that holds only what it may read.
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -71,21 +72,24 @@ std::string view_of(const std::vector<fs::path>& folders) {
                                    {"roots", std::move(view)}});
 }
 
+constexpr const char* kPrecompiled = "system.pch";
+
 /// `contents` stand in for files, by their outside paths.
 Ast parse_in(const fs::path& view, const fs::path& file, const std::vector<std::string>& flags,
-             const Changes& contents, unsigned options) {
+             const Changes& contents, unsigned options, const TemporaryFolder* precompiled) {
   std::vector<std::string> words = safe_flags(flags);
   words.insert(words.begin(),
                {toolchain().cc, "-resource-dir", toolchain().resource_folder, "-ivfsoverlay",
                 view.string(), "-w", "-ferror-limit=0", "-fno-spell-checking", "-Wno-everything",
                 "-Xclang", "-disable-pragma-debug-crash"});
+  if (precompiled) words.insert(words.end(), {"-include-pch", *precompiled / kPrecompiled});
   std::vector<const char*> argv;
   for (const std::string& word : words) argv.push_back(word.c_str());
   std::vector<CXUnsavedFile> unsaved;
   for (const auto& [path, text] : contents)
     unsaved.push_back({path.c_str(), text.data(), text.size()});
 
-  CXIndex index = clang_createIndex(0, 0);
+  CXIndex index = clang_createIndex(precompiled != nullptr, 0);
   CXTranslationUnit unit = nullptr;
   const CXErrorCode code = clang_parseTranslationUnit2FullArgv(
       index, file.c_str(), argv.data(), static_cast<int>(argv.size()), unsaved.data(),
@@ -127,7 +131,32 @@ std::vector<std::string> safe_flags(const std::vector<std::string>& flags) {
 
 SourceParser::SourceParser(const fs::path& scratch, const std::vector<fs::path>& folders)
     : folder_(std::make_shared<TemporaryFolder>(scratch)) {
-  write_file(*folder_ / "view.json", view_of(folders));
+  fs::create_directory(*folder_ / "precompiled");
+  std::vector<fs::path> visible = folders;
+  visible.push_back(*folder_ / "precompiled");
+  write_file(*folder_ / "view.json", view_of(visible));
+}
+
+SourceParser SourceParser::with_system_headers(const std::vector<std::string>& headers,
+                                               const std::vector<std::string>& flags) const {
+  SourceParser prepared = *this;
+  prepared.precompiled_ = std::make_shared<TemporaryFolder>(*folder_ / "precompiled");
+  const fs::path file = *prepared.precompiled_ / "system.hpp";
+  std::string text;
+  for (const std::string& name : headers)
+    text += fmt::format("#if __has_include(<{0}>)\n#include <{0}>\n#endif\n", name);
+  write_file(file, text);
+  std::vector<std::string> header_flags = flags;
+  header_flags.emplace_back("-xc++-header");
+  const Ast ast = parse_in(*folder_ / "view.json", file, header_flags, {},
+                           CXTranslationUnit_Incomplete | CXTranslationUnit_ForSerialization |
+                               CXTranslationUnit_SkipFunctionBodies,
+                           nullptr);
+  if (const std::string error = ast.first_error(); !error.empty()) throw Error(error);
+  if (clang_saveTranslationUnit(ast.unit(), (*prepared.precompiled_ / kPrecompiled).c_str(), 0) !=
+      0)
+    throw Error("libclang cannot save the precompiled headers");
+  return prepared;
 }
 
 SourceParser::SourceParser(const Build& build)
@@ -137,7 +166,7 @@ SourceParser::SourceParser(const Build& build)
 Ast SourceParser::parse(const fs::path& file, const std::vector<std::string>& flags,
                         const std::optional<std::string>& contents, unsigned options) const {
   return parse_in(*folder_ / "view.json", file, flags,
-                  contents ? Changes{{file, *contents}} : Changes(), options);
+                  contents ? Changes{{file, *contents}} : Changes(), options, precompiled_.get());
 }
 
 Ast SourceParser::parse(const Build& build, const std::string& path, unsigned options) const {
@@ -145,7 +174,8 @@ Ast SourceParser::parse(const Build& build, const std::string& path, unsigned op
   Changes contents;
   for (const auto& [changed, text] : build.state().changes) contents[build.outside(changed)] = text;
   if (const auto text = build.read(path)) contents[file] = *text;
-  return parse_in(*folder_ / "view.json", file, build.parse_flags(path), contents, options);
+  return parse_in(*folder_ / "view.json", file, build.parse_flags(path), contents, options,
+                  precompiled_.get());
 }
 
 }  // namespace crs

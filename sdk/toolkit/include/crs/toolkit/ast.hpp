@@ -50,8 +50,15 @@ class SourceParser {
   /// A target path with the build's flags and its Changes to that file.
   Ast parse(const Build& build, const std::string& path, unsigned options = 0) const;
 
+  /// A parser for C++ files that have these flags, include folders aside. It has read those of the
+  /// headers that exist, without their functions' bodies, and every file sees them. Their
+  /// declarations are not among the root's children. Throws Error when they do not parse together.
+  SourceParser with_system_headers(const std::vector<std::string>& headers,
+                                   const std::vector<std::string>& flags) const;
+
  private:
   std::shared_ptr<TemporaryFolder> folder_;
+  std::shared_ptr<TemporaryFolder> precompiled_;
 };
 
 /// The flags that SourceParser lets through, with each value joined to its flag where clang allows.
