@@ -178,9 +178,18 @@ json::object fuzz(const Build& build) {
   return notes;
 }
 
+/// Fuzzes the only harness from its own seeds.
+json::object endure(const Build& build) {
+  return summary_of(Fuzzer(build, build.harnesses().at(0).name)
+                        .run({.corpus = build.task().scratch() / "corpus",
+                              .executions = 5000,
+                              .timeout_seconds = 1}));
+}
+
 void note(const Task& task) {
   static const std::map<std::string, json::object (*)(const Build&)> scenarios = {
-      {"describe", describe}, {"mend", mend}, {"vary", vary}, {"reshape", reshape}, {"fuzz", fuzz}};
+      {"describe", describe}, {"mend", mend}, {"vary", vary},
+      {"reshape", reshape},   {"fuzz", fuzz}, {"endure", endure}};
   const Build build(task, task.input("build/1"));
   task.emit("notes/1", pretty_json(scenarios.at(task.option("scenario"))(build)));
 }

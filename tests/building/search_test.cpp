@@ -16,6 +16,7 @@ __attribute__((noinline)) static void focused(const unsigned char* data, size_t 
 }
 
 #include <assert.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 static void* volatile kept;
@@ -38,7 +39,7 @@ int LLVMFuzzerTestOneInput(const unsigned char* data, size_t size) {
   if (data[0] == 'l') kept = malloc(9), kept = malloc(9), kept = malloc(9), kept = 0;
   if (data[0] == 'f') focused(data, size); else elsewhere(data[0]);
   /* Only "write!!!" and "hang!!!!", which no fuzzer guesses. */
-  if (hash * hash == WRITE) strcpy(block, "too long" + (sink & 1));
+  if (hash * hash == WRITE) sscanf("too_long" + (sink & 1), "%s", block);
   while (hash * hash == HANG) sink = 0;
   free(block);
   return 0;

@@ -109,6 +109,9 @@ TEST_CASE("the closing lines name what was missed, and what to try") {
             "functions ran (37%).",
             "Not searched, as no harness reached them: b, c, d and 1 more.",
             "To search further, give a harness for b with --input harness=FILE."});
+  CHECK(closing_lines({.executions = 900, .waiting_share = 0.8}).at(1) ==
+        "Other work had its cores for 80% of the search's time.");
+  CHECK(closing_lines({.executions = 900, .waiting_share = 0.3}).size() == 2);
 }
 
 }  // namespace crs::test

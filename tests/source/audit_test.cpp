@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <crs/toolkit/source_index.hpp>
 #include <crs/toolkit/threat_model.hpp>
 
@@ -120,6 +122,59 @@ TEST_CASE("an audit maps the code, its history and its candidates") {
   CHECK(integer_at(first, "line") == 9);
   CHECK(integer_at(candidates, "out_of_reach") == 1);
   CHECK_CONTAINS(audit.read("out/VULN-FINDINGS.md"), "note_parse → read_body");
+}
+
+TEST_CASE("a threat model tells of the project's own formats, suppliers and costs") {
+  const Audit audit;
+  audit.write("notes/README.md",
+              "# notes\n[![ci](a)](b)\n\nReads the notes of a [pocket](url) organiser.\n\n"
+              "## Building\nType make and wait for a while.\n");
+  audit.write("notes/tests/first.note", "NOTE1");
+  audit.write("notes/src/serve.c", R"(#include <stdlib.h>
+#include <sys/socket.h>
+#include "note.h"
+void serve(int peer, size_t size) {
+  char *block = malloc(size), *fixed = malloc(8);
+  for (size_t at = 0; at < size; at += block[at]) note_parse(block, recv(peer, block, size, 0));
+  for (size_t at = 0; at < size; at++) do fixed[0] = 1; while (0);
+}
+)");
+  REQUIRE(audit.run({"--set", "recon.analyzer_seconds=0"}).status == 0);
+  const ThreatModel model = parse_threat_model(audit.read("out/THREAT_MODEL.md"));
+  CHECK(model.problems.empty());
+  for (const char* part :
+       {"README.md says: \"Reads the notes of a pocket organiser.\"", "1 `.note` file",
+        "keywords `NOTE`", "from a socket, read at src/serve.c:4",
+        "1 uncounted loop: `for (size_t at = 0; at < size; at += block[at])",
+        "`read_list` → `read_list` (src/note.c:13)", "2 variable-size allocations",
+        "`char *copy = malloc(size + 1);` in `read_body` (src/note.c:5)"})
+    CHECK_CONTAINS(model.context, part);
+  CHECK_CONTAINS(model.entry_points.at(0).trust_boundary, "a network peer (src/serve.c:4)");
+  CHECK_CONTAINS(model.open_questions.at(0), "authenticate");
+  CHECK(std::ranges::any_of(model.threats, [](const Threat& threat) {
+    return threat.threat.starts_with("Infinite loop") && contains(threat.evidence, "serve.c:6");
+  }));
+}
+
+TEST_CASE("C++ units that share system headers are indexed as they would be alone") {
+  const Audit audit;
+  for (int i = 0; i < 6; ++i)
+    audit.write(
+        fmt::format("notes/src/part{}.cpp", i),
+        fmt::format("#include <unistd.h>\n#include <vector>\nvoid part{0}(std::vector<int>& v, "
+                    "int n) {{ v.resize(n); if (n) part{0}(v, n - 1); }}\n",
+                    i));
+  // It does not include unistd.h, whose name for a function it takes for a type.
+  audit.write("notes/src/clash.cpp",
+              "typedef int link;\nlink clash(link n) { return n ? clash(n - 1) : 0; }\n");
+  REQUIRE(audit.run({"--set", "recon.analyzer_seconds=0"}).status == 0);
+  const SourceIndex index = audit.index();
+  for (const IndexedFile& file : index.files()) CHECK(file.problem.empty());
+  CHECK(index.functions_named("clash").at(0)->risks.at(0).kind == "recursion");
+  const auto& risks = index.functions_named("part3").at(0)->risks;
+  REQUIRE(risks.size() == 2);
+  CHECK(risks[0].kind == "sized-allocation");
+  CHECK(risks[1].kind == "recursion");
 }
 
 TEST_CASE("the user's threat model is kept and steers the focus") {

@@ -42,6 +42,21 @@ TEST_CASE("an include cannot leave the target") {
   CHECK_CONTAINS(error("stdio.h", {"-include", space / "secret.h"}), "not found");
 }
 
+TEST_CASE("system headers are read once, and open no way out of the target") {
+  const test::Workspace space;
+  space.write("secret.h", "int secret;\n");
+  fs::create_directory(space / "target");
+  const SourceParser parser = SourceParser(space.path(), {space / "target"})
+                                  .with_system_headers({"vector", "absent.h"}, {"-std=c++17"});
+  const auto parse = [&](const std::string& text) {
+    return parser.parse(space / "target/a.cpp", {"-std=c++17"}, text);
+  };
+  const Ast ast = parse("int count(std::vector<int> all) { return all.size(); }\n");
+  CHECK(ast.first_error().empty());
+  CHECK(children(ast.root()).size() < 5);  // The header has hundreds.
+  CHECK_CONTAINS(parse("#include \"../secret.h\"\n").first_error(), "not found");
+}
+
 TEST_CASE("parameters get their roles from types and names") {
   const test::Workspace space;
   fs::create_directory(space / "target");

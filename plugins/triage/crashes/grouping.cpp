@@ -146,13 +146,18 @@ void blame_callers(CrashReport& report, const SourceIndex& index, Sources& sourc
   }
 }
 
+std::vector<std::string> cause_keys(const CrashReport& report) {
+  std::vector<std::string> keys = fault_keys(report);
+  if (const auto key = overrun_key(report)) keys.push_back(*key);
+  return keys;
+}
+
 std::vector<Group> group_by_cause(std::vector<Crash>& crashes) {
   std::vector<size_t> parents(crashes.size());
   std::iota(parents.begin(), parents.end(), 0);
   std::unordered_map<std::string, size_t> first_with;
   for (size_t i = 0; i < crashes.size(); ++i) {
-    std::vector<std::string> keys = fault_keys(crashes[i].cause);
-    if (const auto key = overrun_key(crashes[i].cause)) keys.push_back(*key);
+    std::vector<std::string> keys = cause_keys(crashes[i].cause);
     // Equal bytes are one crash even with no stack to say so.
     keys.push_back(crashes[i].harness + " " + crashes[i].input.digest());
     for (std::string& key : keys) {

@@ -39,6 +39,9 @@ bool may_have_moved(const CrashReport& report);
 /// read_u32: the check belongs to each of their callers.
 void blame_callers(CrashReport& report, const SourceIndex& index, Sources& sources);
 
+/// Two crashes have one cause when they have a key in common.
+std::vector<std::string> cause_keys(const CrashReport& report);
+
 /// In the order of each group's first crash.
 std::vector<Group> group_by_cause(std::vector<Crash>& crashes);
 

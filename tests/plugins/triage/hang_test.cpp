@@ -59,4 +59,20 @@ TEST_CASE("each endless loop is one bug, in the function that holds it") {
   CHECK(TriageRun(work, "out", arguments).of("R0a", "verdict") == "false_positive");
 }
 
+TEST_CASE("only one input of a loop gets the whole timeout, and it stands for the bug") {
+  const Workspace work;
+  work.write("target/loops.c", kLoops);
+  work.write("target/fuzz/loops_fuzzer.c", kHarness);
+  for (const std::string input : {"R0a", "R0bb", "R0ccc"}) work.write("pile/" + input, input);
+  const TriageRun run(work, "out",
+                      {"--input", "pov=pile", "--set", "triage.timeout=1.5", "--jobs", "1"});
+  INFO(pretty_json(run.triage));
+  const auto was_cut = [](const json::value& one) {
+    return contains(text_at(one, "rationale"), "stopped early");
+  };
+  CHECK(integer_at(member(run.triage, "summary"), "true_positives") == 1);
+  CHECK(std::ranges::count_if(run.findings(), was_cut) == 2);
+  CHECK_FALSE(was_cut(run.bug("R0a")));
+}
+
 }  // namespace crs::test

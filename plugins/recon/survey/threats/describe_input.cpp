@@ -21,25 +21,52 @@ constexpr size_t kShownSuppliers = 3;
 constexpr size_t kLongestPurpose = 300;
 constexpr long kFewestWords = 5;
 
-/// Headings, badges, links, lists and notices of copyright say nothing of what the code does.
-std::string first_prose(const std::string& readme) {
-  static const RE2 markup(
-      R"(^(\s{4}|\s*([#=<>|*+\[!`~.:-]|$))|(?i:copyright|rights reserved|licen[cs]e[ d]|\(c\)|https?://\S+$))",
-      RE2::Latin1);
-  static const RE2 link(R"(\[([^\]]*)\](\([^)]*\)|\[[^\]]*\]))", RE2::Latin1);
-  std::string paragraph;
-  for (const std::string_view line : lines_of(without_bom(readme))) {
-    if (!RE2::PartialMatch(std::string(line), markup))
-      paragraph += std::string(trim(line)) + " ";
-    else if (std::ranges::count(paragraph, ' ') < kFewestWords)
-      paragraph.clear();
-    else
-      break;
+/// The text under the title. What follows the next heading is about building or using the code.
+std::vector<std::string> opening_of(const std::string& readme) {
+  static const RE2 underline("(===+|---+)\\s*");
+  const std::vector<std::string_view> lines = lines_of(without_bom(readme));
+  std::vector<std::string> opening;
+  int headings = 0;
+  for (size_t i = 0; i < lines.size(); ++i) {
+    const bool is_underlined =
+        i + 1 < lines.size() && RE2::FullMatch(std::string(lines[i + 1]), underline);
+    const bool is_heading = lines[i].starts_with('#') || (is_underlined && !trim(lines[i]).empty());
+    if (is_heading && ++headings > 1) break;
+    if (!is_heading) {
+      opening.emplace_back(lines[i]);
+      continue;
+    }
+    opening.emplace_back(
+        lines[i].substr(std::min(lines[i].find_first_not_of("# "), lines[i].size())));
+    opening.emplace_back();
   }
-  RE2::GlobalReplace(&paragraph, link, R"(\1)");
-  if (const size_t stop = paragraph.rfind(". ", kLongestPurpose); stop != std::string::npos)
-    paragraph.resize(stop + 1);
-  return valid_utf8(head(trim(paragraph), kLongestPurpose));
+  return opening;
+}
+
+/// The first paragraph of some length, or else the title. Badges, lists and legal notices say
+/// nothing of what the code does.
+std::string first_prose(const std::string& readme) {
+  static const RE2 markup(R"(^(\s{4}|\s*([=<>|*+\[!`~.:-]|$))|https?://\S+$|)"
+                          R"((?i:copyright|rights reserved|licen[cs]e[ d]|\(c\)))",
+                          RE2::Latin1);
+  static const RE2 link(R"(\[([^\]]*)\](\([^)]*\)|\[[^\]]*\]))", RE2::Latin1);
+  std::vector<std::string> paragraphs(1);
+  for (const std::string& line : opening_of(readme)) {
+    if (!RE2::PartialMatch(line, markup))
+      paragraphs.back() += std::string(trim(line)) + " ";
+    else if (!paragraphs.back().empty())
+      paragraphs.emplace_back();
+  }
+  const auto is_prose = [](const std::string& one) {
+    return std::ranges::count(one, ' ') >= kFewestWords;
+  };
+  const auto found = std::ranges::find_if(paragraphs, is_prose);
+  std::string prose = found == paragraphs.end() ? paragraphs.front() : *found;
+  if (std::ranges::count(prose, ' ') < 2) return "";
+  RE2::GlobalReplace(&prose, link, R"(\1)");
+  if (const size_t stop = prose.rfind(". ", kLongestPurpose); stop != std::string::npos)
+    prose.resize(stop + 1);
+  return valid_utf8(head(trim(prose), kLongestPurpose));
 }
 
 std::string sample_kinds(const Tree& tree) {
@@ -70,10 +97,11 @@ std::vector<std::string> keywords_of(const SourceIndex& index, const Surface& su
   return keywords;
 }
 
-/// A program's keywords are its options, unless it is all there is.
+/// Formats and suppliers are told for where bytes enter the library, or else for its program.
 bool is_worth_naming(const std::vector<Surface>& surfaces, size_t place) {
   return place == 0 ||
-         (surfaces[place].entries[0]->input != "arguments" && !surfaces[place].own.empty());
+         (surfaces[place].entries[0]->input != "arguments" &&
+          surfaces[place].entries[0]->input != "object" && !surfaces[place].own.empty());
 }
 
 std::string some_of(std::vector<std::string> places) {
@@ -156,9 +184,9 @@ std::string supply_of(const SourceIndex& index, const std::vector<Surface>& surf
     if (!is_worth_naming(surfaces, i)) continue;
     text += fmt::format(" `{}` takes {}", index.function(lead).name, form_of(lead));
     if (!suppliers.sockets.empty())
-      text += ", and is reached from code that reads a socket, at " + some_of(suppliers.sockets);
+      text += ", and its code is reached from a socket, read at " + some_of(suppliers.sockets);
     else if (!suppliers.programs.empty())
-      text += ", and is reached from the command line of " + some_of(suppliers.programs);
+      text += ", and its code is reached from the command line of " + some_of(suppliers.programs);
     else
       text += ", and no program in this tree feeds it, so its callers decide whose data that is";
     text += ".";

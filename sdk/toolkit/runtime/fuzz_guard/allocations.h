@@ -5,14 +5,15 @@
  * grows with CPU time, and an execution that cannot pay is cut short. */
 #pragma once
 
+#include "pace.h"
 #include "sites.h"
 
 #define MIB ((size_t)1 << 20)
+#define NOTABLE_BLOCK (MIB / 64)
 #define LARGE_BLOCK MIB
 #define RUNAWAY_BLOCK (2560 * MIB) /* libFuzzer calls this running out of memory. */
-#define IMPOSSIBLE_BLOCK                                                  \
-  ((size_t)1 << 40) /* The allocator returns null, which is worth trying. \
-                     */
+/* The allocator returns null, which is worth trying. */
+#define IMPOSSIBLE_BLOCK ((size_t)1 << 40)
 #define CREDIT_A_TICK (80 * MIB / TICKS_A_SECOND)
 #define MOST_CREDIT (512 * MIB)
 
@@ -25,10 +26,19 @@ static void earn_credit(void) {
 
 /* A site that has only ever asked for one large size, as for a window, needs it on every input. */
 static int is_usual(uint64_t site, size_t size) {
-  static size_t sizes[251];
-  size_t* usual = &sizes[site % (sizeof sizes / sizeof *sizes)];
-  *usual = *usual == 0 || *usual == size ? size : SIZE_MAX;
-  return *usual == size && size <= MOST_CREDIT;
+  enum { MOST_ASKERS = 1021 };
+  static struct asker {
+    uint64_t key, size;
+  } askers[MOST_ASKERS];
+  const uint64_t key = 2 * site + (size >= LARGE_BLOCK);
+  for (size_t probe = 0; probe < MOST_ASKERS; probe++) {
+    struct asker* asker = &askers[(key + probe) % MOST_ASKERS];
+    if (asker->size == 0) *asker = (struct asker){key, size};
+    if (asker->key != key) continue;
+    if (asker->size != size) asker->size = SIZE_MAX;
+    return asker->size == size && size <= MOST_CREDIT;
+  }
+  return 0;
 }
 
 /* `frame` is that of the function which the allocating code called. */
@@ -36,8 +46,9 @@ __attribute__((noinline)) static void pay_for(size_t size, const uintptr_t* fram
   if (!in_harness || !rations_memory || size >= IMPOSSIBLE_BLOCK) return;
   const uint64_t site = site_at(frame[1], (const uintptr_t*)frame[0]);
   if (is_usual(site, size)) return;
-  if (size <= credit) {
-    credit -= size;
+  if (size < LARGE_BLOCK || size <= credit) {
+    pace_block(size);
+    if (size >= LARGE_BLOCK) credit -= size;
     return;
   }
   if (size >= RUNAWAY_BLOCK && is_worth_keeping(site, 0)) keep("oom", site);
@@ -49,7 +60,7 @@ __attribute__((noinline)) static void pay_for(size_t size, const uintptr_t* fram
 #define ALLOCATOR(name, parameters, arguments, bytes)         \
   void* __real_##name parameters;                             \
   void* __wrap_##name parameters {                            \
-    if ((bytes) >= LARGE_BLOCK) pay_for(bytes, FRAME);        \
+    if ((bytes) >= NOTABLE_BLOCK) pay_for(bytes, FRAME);      \
     __attribute__((musttail)) return __real_##name arguments; \
   }
 /* clang-format off */

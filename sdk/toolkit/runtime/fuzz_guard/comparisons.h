@@ -26,10 +26,13 @@ static struct {
 
 __attribute__((noinline)) static void hear(const void* address, uint64_t a, uint64_t b,
                                            size_t size) {
-  if (!in_harness) return;
+  const uint64_t place = (uintptr_t)address - (uintptr_t)&__ehdr_start;
+  int is_wanted = listener.hears_all;
+  for (size_t i = 0; i < MOST_WATCHED; i++) is_wanted |= listener.places[i] == place;
+  if (!is_wanted || !in_harness) return;
   const uint64_t both = a | b;
   const size_t width = both >> 32 ? 8 : both >> 16 ? 4 : both >> 8 || size == 2 ? 2 : 1;
-  const struct comparison heard = {(uintptr_t)address - (uintptr_t)&__ehdr_start, {a, b}, width};
+  const struct comparison heard = {place, {a, b}, width};
   if (listener.hears_all && a != b) listener.recent[listener.recent_count++ % RECENT] = heard;
   for (size_t i = 0; i < MOST_WATCHED && !listener.mismatch.place; i++) {
     if (listener.places[i] != heard.place) continue;

@@ -11,13 +11,16 @@ static int has_failed(void) { return has_crashed || was_cut_short; }
 static size_t stack_depth(void) { return (uintptr_t)entry_frame - __sancov_lowest_stack; }
 
 /* Abandoned executions free nothing, and nor does a library that ends by exit. A new process is
- * cheaper than a false out-of-memory. */
+ * cheaper than a false out-of-memory. Blocks that were never touched cost little. */
 static void limit_waste(void) {
   static unsigned suspicion;
   suspicion += has_failed() ? 16 : 1;
   if (suspicion < 1024 || !__sanitizer_get_current_allocated_bytes) return;
   suspicion = 0;
-  if (__sanitizer_get_current_allocated_bytes() > (size_t)512 << 20) _exit(RESTART);
+  const size_t allocated_mb = __sanitizer_get_current_allocated_bytes() >> 20;
+  static struct rusage usage;
+  syscall(SYS_getrusage, RUSAGE_SELF, &usage);
+  if (allocated_mb > (usage.ru_maxrss >> 10 > 1024 ? 512 : 4096)) _exit(RESTART);
 }
 
 static int execute(const uint8_t* data, size_t size) {
