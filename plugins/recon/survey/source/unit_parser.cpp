@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <crs/toolkit/parallel.hpp>
 #include <crs/toolkit/text.hpp>
 
 namespace crs::recon {
@@ -12,7 +13,8 @@ namespace {
 constexpr size_t kFewestUnits = 6;
 constexpr int kFewestIncludes = 2;
 
-/// Those between angle brackets that several files include, and that the target has no copy of.
+/// Those between angle brackets that several sources or any header includes, and that the target
+/// has no copy of.
 std::vector<std::string> common_system_headers(const Sources& sources) {
   static const RE2 include(R"((?m)^#[ \t]*include[ \t]*<([\w./+-]+)>)", RE2::Latin1);
   std::map<std::string, int> counts;
@@ -22,7 +24,8 @@ std::vector<std::string> common_system_headers(const Sources& sources) {
     if ((!is_header(path) && !is_cxx_file(path)) || !sources.is_library(path)) continue;
     const std::string text = read_inside(sources.root(), path).value_or("");
     re2::StringPiece rest(text);
-    for (std::string name; RE2::FindAndConsume(&rest, include, &name);) ++counts[name];
+    for (std::string name; RE2::FindAndConsume(&rest, include, &name);)
+      counts[name] += is_header(path) ? kFewestIncludes : 1;
   }
   std::vector<std::string> headers;
   for (const auto& [name, count] : counts) {
@@ -32,6 +35,27 @@ std::vector<std::string> common_system_headers(const Sources& sources) {
     if (count >= kFewestIncludes && std::none_of(first, last, is_copy)) headers.push_back(name);
   }
   return headers;
+}
+
+/// Where the headers of other libraries do not go together, the standard's still do.
+std::optional<SourceParser> prepare(const Task& task, const SourceParser& plain,
+                                    std::vector<std::string> headers,
+                                    const std::vector<std::string>& flags) {
+  while (!headers.empty()) {
+    try {
+      return plain.with_system_headers(headers, flags);
+    } catch (const Error& error) {
+      task.log(std::string("the system's headers cannot all be shared: ") + error.what());
+    }
+    if (std::erase_if(headers, [](const std::string& name) { return contains(name, "."); }) == 0)
+      break;
+  }
+  return std::nullopt;
+}
+
+/// More headers never make a file or a name go missing.
+bool may_be_clash(const std::string& error) {
+  return !error.empty() && !contains(error, "file not found") && !contains(error, "undeclared");
 }
 
 bool may_share_headers(const SourceUnit& unit) {
@@ -52,14 +76,12 @@ UnitParser::UnitParser(const Task& task, const Sources& sources,
   std::erase_if(counts, [](const auto& entry) { return entry.second < kFewestUnits; });
   if (counts.empty()) return;
   const std::vector<std::string> headers = common_system_headers(sources);
-  for (const auto& [flags, count] : counts) {
+  for (const auto& entry : counts) prepared_.emplace(entry.first, std::nullopt);
+  parallel_for(prepared_.size(), task.cores(), [&](size_t i) {
     task.throw_if_stopped();
-    try {
-      prepared_.emplace(flags, plain_.with_system_headers(headers, flags));
-    } catch (const Error& error) {
-      task.log(std::string("each unit reads the system's headers itself: ") + error.what());
-    }
-  }
+    auto& [flags, parser] = *std::next(prepared_.begin(), static_cast<ptrdiff_t>(i));
+    parser = prepare(task, plain_, headers, flags);
+  });
 }
 
 /// Without the target's own include folders, which is all that many units differ in.
@@ -77,10 +99,10 @@ UnitParser::Flags UnitParser::system_flags(const SourceUnit& unit) const {
 Ast UnitParser::parse(const SourceUnit& unit) const {
   const fs::path file = sources_.file(unit.path);
   const auto prepared = prepared_.find(system_flags(unit));
-  if (prepared != prepared_.end() && may_share_headers(unit)) {
+  if (prepared != prepared_.end() && prepared->second && may_share_headers(unit)) {
     try {
-      Ast ast = prepared->second.parse(file, unit.flags, {}, CXTranslationUnit_Incomplete);
-      if (ast.first_error().empty()) return ast;
+      Ast ast = prepared->second->parse(file, unit.flags, {}, CXTranslationUnit_Incomplete);
+      if (!may_be_clash(ast.first_error())) return ast;
     } catch (const Error&) {
       return plain_.parse(file, unit.flags);
     }

@@ -3,6 +3,7 @@
 
 #include <crs/toolkit/ast.hpp>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,7 +26,7 @@ class UnitParser {
 
   const Sources& sources_;
   SourceParser plain_;
-  std::map<Flags, SourceParser> prepared_;  ///< By system_flags.
+  std::map<Flags, std::optional<SourceParser>> prepared_;  ///< By system_flags.
 };
 
 }  // namespace crs::recon
