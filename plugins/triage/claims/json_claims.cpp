@@ -151,10 +151,14 @@ std::string severity_of(std::string_view word) {
 }
 
 void set_location(Claim& claim, std::string_view location) {
-  static const RE2 with_line(R"((?is)(.+?)`?(?::L?|#L|,? \(?lines? |\()(\d+)(?:[-:,\s)`–].*)?)");
+  static const RE2 with_line(R"((?is)(.+?)`?(?::L?|#L|,? \(?lines? )(\d+)(?:[-:,\s)`–].*)?)");
+  // As in a.c(12), and not as in the name of a copy, a (1).c.
+  static const RE2 in_brackets(
+      R"((?s)((?:\w:)?[^:]+?\.[\w+]+)`? ?\((\d+)(?:,\d+)?\)(?:[:,\s`].*)?)");
   std::string text(trim(location));
   if (text.starts_with('`')) text.erase(0, 1);
-  if (!RE2::FullMatch(text, with_line, &claim.file, &claim.line))
+  if (!RE2::FullMatch(text, in_brackets, &claim.file, &claim.line) &&
+      !RE2::FullMatch(text, with_line, &claim.file, &claim.line))
     claim.file = text.substr(0, text.find('`'));
 }
 

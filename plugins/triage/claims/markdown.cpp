@@ -69,7 +69,8 @@ std::string plain(std::string_view markdown) {
 
 /// The first "path/name.ext:LINE" in prose.
 std::string location_in(std::string_view text) {
-  static const RE2 pattern(R"(([\w./\\+-]*\w\.[A-Za-z][\w+]{0,4}`?(?::|#L|,? \(?line )\d+))");
+  static const RE2 pattern(
+      R"(((?:[\w./\\+-]|\b ?\(\d+\))*(?:\w|\b ?\(\d+\))\.[A-Za-z][\w+]{0,4}`?(?::|#L|,? \(?line )\d+))");
   std::string location;
   RE2::PartialMatch(piece(text), pattern, &location);
   return location;

@@ -4,7 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <chrono>
+#include <crs/toolkit/parallel.hpp>
+#include <map>
+#include <utility>
 
 #include "crashes/leaks.hpp"
 #include "crashes/minimise.hpp"
@@ -37,95 +41,147 @@ Confirmation measure(const Crash& crash, std::string_view input, Replayer& repla
   return result;
 }
 
+/// The fork servers of one build. Starting one costs as much as shrinking an input.
+class Servers {
+ public:
+  explicit Servers(const Build& build) : build_(build) {}
+
+  /// Valid until another harness is asked for.
+  Replayer& replayer(const std::string& harness, double most_seconds) {
+    if (std::exchange(harness_, harness) != harness) replayers_.clear();
+    ReplayOptions options = replay_options(build_, harness);
+    options.seconds = std::min(options.seconds, most_seconds);
+    return replayers_.try_emplace(options.seconds, build_, harness, options).first->second;
+  }
+
+ private:
+  const Build& build_;
+  std::string harness_;
+  std::map<double, Replayer> replayers_;
+};
+
 /// Says which candidates crash on one build exactly as the original does.
 class Oracle {
  public:
-  Oracle(const Build& build, const Crash& crash)
-      : must_fork_(crash.symptom.kind == "memory-leak" ||
-                   build.task().option("isolate") == "true") {
+  Oracle(Servers& servers, const Crash& crash, bool must_fork) : must_fork_(must_fork) {
     // Where a parser loops on a truncated input, most candidates take as long as they are allowed.
-    ReplayOptions options = replay_options(build, crash.harness);
-    const double most = options.seconds;
     for (const double seconds : {0.05, 1.0}) {
-      options.seconds = std::min(most, seconds);
-      const Replay replay =
-          replayer_.emplace(build, crash.harness, options).run(crash.input.read());
+      replayer_ = &servers.replayer(crash.harness, seconds);
+      const Replay replay = replay_all({crash.input.read()}).front();
       expected_ = signature(replay);
       if (!replay.report.is_exhaustion()) break;
     }
   }
 
+  bool saw_crash() const { return !expected_.empty(); }
+
   std::vector<bool> matches(const Inputs& inputs) {
     std::vector<bool> result;
-    for (const Replay& replay : must_fork_ ? replayer_->run_all(inputs) : replayer_->screen(inputs))
+    for (const Replay& replay : replay_all(inputs))
       result.push_back(signature(replay) == expected_);
     return result;
   }
 
-  bool matches_alone(std::string_view input) {
-    return signature(replayer_->run(input)) == expected_;
+ private:
+  std::vector<Replay> replay_all(const Inputs& inputs) {
+    return must_fork_ ? replayer_->run_all(inputs) : replayer_->screen(inputs);
   }
 
- private:
   static std::string signature(const Replay& replay) {
     return replay.crashed() ? signature_of(replay.report) : "";
   }
 
-  std::optional<Replayer> replayer_;
+  Replayer* replayer_ = nullptr;
   bool must_fork_;
   std::string expected_;
 };
 
-std::string smaller_input(const Crash& crash, const Build& build,
-                          const std::optional<Build>& unoptimised) {
+/// The shortest input found for which every oracle answers as it does for the original.
+std::string shrink(const Crash& crash, const std::vector<Oracle*>& oracles, size_t budget) {
   const auto deadline = std::chrono::steady_clock::now() + max_minimising;
-  Oracle real(build, crash);
-  // Two faults may have one symptom, and shrinking must not slip from one to the other.
-  std::optional<Oracle> plain;
-  if (unoptimised && may_have_moved(crash.symptom)) plain.emplace(*unoptimised, crash);
   const auto first_failing = [&](const Inputs& candidates) {
     if (std::chrono::steady_clock::now() > deadline) return candidates.size();
-    const std::vector<bool> matches = real.matches(candidates);
-    size_t i = 0;
-    while (i < matches.size() && !(matches[i] && (!plain || plain->matches_alone(candidates[i]))))
-      ++i;
-    return i;
+    std::vector<bool> all(candidates.size(), true);
+    for (Oracle* oracle : oracles) {
+      const std::vector<bool> matches = oracle->matches(candidates);
+      for (size_t i = 0; i < all.size(); ++i) all[i] = all[i] && matches[i];
+    }
+    return static_cast<size_t>(std::find(all.begin(), all.end(), true) - all.begin());
   };
-  const int64_t cost = crash.symptom.kind == "memory-leak" ? cost_of_a_leak_check : 1;
-  return minimise(std::string(crash.input.read()),
-                  integer_at(options_of(build.task()), "minimise") / cost, first_failing);
+  return minimise(std::string(crash.input.read()), budget, first_failing);
 }
 
 /// The smallest input for a limit, as of the stack, would only just reach it. A library's leak
 /// could shrink to one of the harness's.
-bool can_shrink(const Confirmation& confirmation, const Build& build) {
-  const Crash& crash = *confirmation.example;
-  return confirmation.same_fault == confirmation.runs && crash.input.size() > 1 &&
-         !crash.symptom.is_exhaustion() && crash.symptom.kind != "stack-overflow" &&
-         !needs_proof_of_loss(build, crash) && build.task().option("minimise") != "0";
+bool can_shrink(const Crash& crash, const Build& build) {
+  return crash.input.size() > 1 && !crash.symptom.is_exhaustion() &&
+         crash.symptom.kind != "stack-overflow" && !needs_proof_of_loss(build, crash) &&
+         build.task().option("minimise") != "0";
 }
+
+/// Confirms one group after another, for one thread.
+class Confirmer {
+ public:
+  Confirmer(const Build& build, const std::optional<Build>& unoptimised)
+      : build_(build), real_(build) {
+    if (unoptimised) plain_.emplace(*unoptimised);
+  }
+
+  Confirmation confirm(const Group& group) {
+    // Only an input that has had the whole timeout can stand for a loop.
+    const auto timed = std::ranges::find(group, false, &Crash::was_cut_short);
+    if (timed != group.end() && is_busy_hang((*timed)->symptom)) return {*timed, (*timed)->symptom};
+    Confirmation result;
+    for (size_t i = 0; i < std::min(group.size(), max_examples) && result.crashed == 0; ++i) {
+      const Crash& crash = *group[i];
+      Replayer replayer(build_, crash.harness, replay_options(build_, crash.harness));
+      if (auto smaller = smaller_input(crash)) {
+        result = measure(crash, *smaller, replayer);
+        result.minimised = std::move(*smaller);
+        if (result.same_fault == result.runs) break;
+      }
+      result = measure(crash, crash.input.read(), replayer);
+    }
+    return result;
+  }
+
+ private:
+  std::optional<std::string> smaller_input(const Crash& crash) {
+    if (!can_shrink(crash, build_)) return std::nullopt;
+    const Task& task = build_.task();
+    const bool is_leak = crash.symptom.kind == "memory-leak";
+    const bool must_fork = is_leak || task.option("isolate") == "true";
+    const size_t budget =
+        integer_at(options_of(task), "minimise") / (is_leak ? cost_of_a_leak_check : 1);
+    Oracle real(real_, crash, must_fork);
+    if (!real.saw_crash()) return std::nullopt;
+    std::string smaller = shrink(crash, {&real}, budget);
+    // Two faults may have one symptom, and shrinking must not slip from one to the other.
+    if (smaller.size() < crash.input.size() && plain_ && may_have_moved(crash.symptom)) {
+      Oracle plain(*plain_, crash, must_fork);
+      if (!plain.matches({smaller}).front()) smaller = shrink(crash, {&real, &plain}, budget);
+    }
+    return smaller.size() < crash.input.size() ? std::optional(smaller) : std::nullopt;
+  }
+
+  const Build& build_;
+  Servers real_;
+  std::optional<Servers> plain_;
+};
 
 }  // namespace
 
-Confirmation confirm(const Group& group, const Build& build,
-                     const std::optional<Build>& unoptimised) {
-  // Only an input that has had the whole timeout can stand for a loop.
-  const auto timed = std::ranges::find(group, false, &Crash::was_cut_short);
-  if (timed != group.end() && is_busy_hang((*timed)->symptom)) return {*timed, (*timed)->symptom};
-  Confirmation result;
-  for (size_t i = 0; i < std::min(group.size(), max_examples) && result.crashed == 0; ++i) {
-    const Crash& crash = *group[i];
-    Replayer replayer(build, crash.harness, replay_options(build, crash.harness));
-    result = measure(crash, crash.input.read(), replayer);
-    if (!can_shrink(result, build)) continue;
-    std::string smaller = smaller_input(crash, build, unoptimised);
-    if (smaller.size() == crash.input.size()) continue;
-    Confirmation again = measure(crash, smaller, replayer);
-    if (again.same_fault < again.runs) continue;
-    result = std::move(again);
-    result.minimised = std::move(smaller);
-  }
-  return result;
+std::vector<Confirmation> confirm(const std::vector<Group>& groups, const Build& build,
+                                  const std::optional<Build>& unoptimised) {
+  std::vector<Confirmation> confirmations(groups.size());
+  std::atomic<size_t> next = 0;
+  const unsigned cores = build.task().cores();
+  parallel_for(cores, cores, [&](size_t) {
+    Confirmer confirmer(build, unoptimised);
+    for (size_t i = next++; i < groups.size(); i = next++)
+      confirmations[i] = confirmer.confirm(groups[i]);
+  });
+  return confirmations;
 }
 
 json::object grade(const Confirmation& confirmation) {

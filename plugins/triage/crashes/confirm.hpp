@@ -23,9 +23,9 @@ struct Confirmation {
   bool is_flaky() const { return crashed < runs; }
 };
 
-/// The example is the smallest member that crashes again, of the few that are tried.
-Confirmation confirm(const Group& group, const Build& build,
-                     const std::optional<Build>& unoptimised);
+/// One for each group. Its example is the smallest member that crashes again, of the few tried.
+std::vector<Confirmation> confirm(const std::vector<Group>& groups, const Build& build,
+                                  const std::optional<Build>& unoptimised);
 
 /// The grader's verdict in the reference form: passed, score, criteria and evidence.
 json::object grade(const Confirmation& confirmation);

@@ -7,6 +7,7 @@
 #include <crs/toolkit/text.hpp>
 #include <map>
 #include <numeric>
+#include <ranges>
 #include <tuple>
 #include <unordered_map>
 
@@ -77,6 +78,26 @@ bool owns_object(const Frame& helper, const CrashReport& report, const SourceInd
   return false;
 }
 
+bool has_library_caller(const Stack& frames) {
+  return frames.size() > 1 && frames[0].code == Code::library && frames[1].code == Code::library;
+}
+
+/// Drops the frames that only report and stop, up to the function that decided to.
+void blame_decision(Stack& frames, const SourceIndex& index, Sources& sources) {
+  for (bool was_check = false; has_library_caller(frames); frames.erase(frames.begin())) {
+    const SourceFunction* function = index.function_at(frames[0].file, frames[0].line);
+    if (!function) return;
+    const auto stops_here = [&](const RiskyOperation& risk) {
+      return risk.kind == "stop" && risk.line == frames[0].line;
+    };
+    if (std::ranges::count(function->risks, "check", &RiskyOperation::kind) > 0)
+      was_check = true;
+    else if (was_check || (std::ranges::none_of(function->risks, stops_here) &&
+                           !is_helper(frames[0], Family::assertion, index, sources)))
+      return;
+  }
+}
+
 /// A function that steps over the end of one of the library's own blocks does so in each of its
 /// branches, for want of one bound. Only an access near the end says which block was meant.
 std::optional<std::string> overrun_key(const CrashReport& report) {
@@ -136,11 +157,11 @@ std::optional<Build> find_unoptimised_causes(const Build& build, std::vector<Cra
 
 void blame_callers(CrashReport& report, const SourceIndex& index, Sources& sources) {
   const Family family = class_of(report).family;
-  const bool is_given_pointer = family == Family::bounds || family == Family::null;
-  if (!is_given_pointer && report.kind != "abort" && report.kind != "exit") return;
   Stack& frames = report.stack;
-  while (frames.size() > 1 && frames[0].code == Code::library && frames[1].code == Code::library &&
-         is_helper(frames[0], family, index, sources)) {
+  if (family == Family::assertion || report.kind == "exit")
+    return blame_decision(frames, index, sources);
+  if (family != Family::bounds && family != Family::null) return;
+  while (has_library_caller(frames) && is_helper(frames[0], family, index, sources)) {
     if (owns_object(frames[0], report, index, sources)) return;
     frames.erase(frames.begin());
   }
@@ -179,18 +200,25 @@ std::vector<Group> group_by_cause(std::vector<Crash>& crashes) {
   return groups;
 }
 
-const Frame* place_of(const CrashReport& report) {
-  if (report.kind != "stack-overflow") return report.site();
-  std::map<std::tuple<std::string_view, int>, std::pair<int, const Frame*>> calls;
-  for (const Frame& frame : report.stack) {
-    if (frame.code == Code::runtime) continue;
-    auto& [count, sample] = calls[{frame.file, frame.line}];
-    ++count;
-    sample = &frame;
+std::vector<const Frame*> cycle_of(const CrashReport& report) {
+  if (report.kind != "stack-overflow") return {};
+  const auto place = [](const Frame* frame) { return std::tie(frame->file, frame->line); };
+  std::vector<const Frame*> calls;
+  for (const Frame& frame : std::views::reverse(report.stack))
+    if (frame.code != Code::runtime) calls.push_back(&frame);
+  // It starts at its first place in the source, which does not depend on where the stack ran out.
+  std::vector<const Frame*> cycle;
+  for (auto call = calls.begin(); call != calls.end(); ++call) {
+    const auto again = std::ranges::find(call + 1, calls.end(), place(*call), place);
+    if (again == calls.end() || (*call)->line == 0) continue;
+    if (cycle.empty() || place(*call) < place(cycle.front())) cycle.assign(call, again);
   }
-  for (const auto& [place, call] : calls)
-    if (call.first > 2) return call.second;
-  return report.site();
+  return cycle;
+}
+
+const Frame* place_of(const CrashReport& report) {
+  const std::vector<const Frame*> cycle = cycle_of(report);
+  return cycle.empty() ? report.site() : cycle.front();
 }
 
 }  // namespace crs::triage

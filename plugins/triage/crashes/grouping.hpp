@@ -45,6 +45,9 @@ std::vector<std::string> cause_keys(const CrashReport& report);
 /// In the order of each group's first crash.
 std::vector<Group> group_by_cause(std::vector<Crash>& crashes);
 
+/// For a stack overflow, the calls of one turn of the recursion, each caller before its callee.
+std::vector<const Frame*> cycle_of(const CrashReport& report);
+
 /// The frame to show for a fault. For a recursion it is the same wherever the stack ran out.
 const Frame* place_of(const CrashReport& report);
 

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <crs/toolkit/parallel.hpp>
 #include <crs/toolkit/text.hpp>
 #include <set>
 
@@ -114,6 +113,13 @@ std::string object_sentence(const CrashReport& report) {
   return text + ".";
 }
 
+std::string cycle_sentence(const std::vector<const Frame*>& cycle) {
+  std::string text = "The recursion is ";
+  for (const Frame* call : cycle)
+    text += fmt::format("{} ({}:{}) → ", short_function(call->function), call->file, call->line);
+  return text + short_function(cycle.front()->function) + ".";
+}
+
 /// A group is as bad as its worst member, on either build.
 const CrashReport& worst_report(const Group& group, const Crash& example, Case& one) {
   const CrashReport* worst = &example.cause;
@@ -147,6 +153,8 @@ Case case_of(Draft& draft, const Group& group, const Confirmation& confirmation)
         "grouped: " +
         cause.message + ".");
   }
+  if (const auto cycle = cycle_of(cause); !cycle.empty())
+    one.reasoning.push_back(cycle_sentence(cycle));
   const bool has_moved = !same_fault(cause, example.symptom) && cause.site();
   if (has_moved)
     one.reasoning.push_back("The sanitizer reports it as " + describe(example.symptom) + ".");
@@ -237,11 +245,10 @@ void judge_crashes(Draft& draft, const std::vector<Submission>& submissions) {
 
   const std::vector<Group> groups = group_by_cause(crashes);
   task.progress("bugs", groups.size());
-  std::vector<Confirmation> confirmations(groups.size());
-  parallel_for(groups.size(), task.cores(), [&](size_t i) {
-    confirmations[i] = build ? confirm(groups[i], *build, unoptimised)
-                             : Confirmation{groups[i].front(), groups[i].front()->symptom};
-  });
+  std::vector<Confirmation> confirmations;
+  if (build) confirmations = confirm(groups, *build, unoptimised);
+  for (size_t i = confirmations.size(); i < groups.size(); ++i)
+    confirmations.push_back({groups[i].front(), groups[i].front()->symptom});
   for (size_t i = 0; i < groups.size(); ++i) write_group(draft, groups[i], confirmations[i]);
 }
 

@@ -66,6 +66,9 @@ CrashReport abridged(const CrashReport& report) {
     *stack = shortened(*stack);
   if (report.kind == "stack-overflow") {
     brief.stack = report.stack;
+    // A turn through templates of the standard library has dozens of frames that are not the
+    // project's.
+    std::erase_if(brief.stack, [](const Frame& frame) { return frame.code == Code::runtime; });
     brief.stack.resize(std::min(brief.stack.size(), kept_recursion));
   }
   return brief;

@@ -115,16 +115,18 @@ const std::vector<std::string>& Ranker::entry_points_of(const SourceFunction& fu
 }
 
 std::vector<std::string> Ranker::trace(Case& one, Level& level) {
-  if (one.is_reproduced) return callers_on_stack(one);
+  // A stack that ran out is far too deep for a report to show where it began.
+  if (one.is_reproduced && one.fault.family != Family::recursion) return callers_on_stack(one);
   const SourceFunction* function = index_.function_at(one.file, one.line);
   if (const FileRole role = role_by_name(one.file);
-      role == FileRole::test || role == FileRole::harness) {
+      !one.is_reproduced && (role == FileRole::test || role == FileRole::harness)) {
     one.reasoning.push_back("Lowered, as " + one.file + " is test code.");
     level = Level::low;
     return {};
   }
   if (!function || index_.entry_points().empty()) return {};
   const std::vector<std::string>& entries = entry_points_of(*function);
+  if (entries.empty() && one.is_reproduced) return {};
   if (entries.empty()) {
     one.reasoning.push_back("Lowered, as no entry point that takes untrusted bytes calls " +
                             function->name + ".");

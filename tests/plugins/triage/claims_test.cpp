@@ -36,6 +36,19 @@ const std::vector<std::string> spellings = {
 
 }  // namespace
 
+TEST_CASE("a number in brackets is a line only after the file's name") {
+  for (const char* text :
+       {R"([{"file": "src/util (1).c", "line": 12}])", R"([{"file": "src/util (1).c:12"}])",
+        R"json([{"file": "src/util (1).c(12)"}])json",
+        "## Copy\n\nSee src/util (1).c:12 for it.\n"}) {
+    INFO(text);
+    const Claims claims = claims_in_text(text);
+    REQUIRE(claims.size() == 1);
+    CHECK(claims[0].file == "src/util (1).c");
+    CHECK(claims[0].line == 12);
+  }
+}
+
 TEST_CASE("one finding reads the same in every format, however it was saved") {
   for (const std::string& clean : spellings) {
     for (const std::string& text :

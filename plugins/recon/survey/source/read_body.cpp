@@ -261,6 +261,7 @@ void read_body(CXCursor cursor, std::string_view file_text, Definition& definiti
   for (CXCursor child : children(cursor)) {
     if (child.kind == CXCursor_ParmDecl) definition.parameters.push_back(spelling(child));
     if (child.kind != CXCursor_CompoundStmt) continue;
+    read_stops(cursor, child, definition);
     read_success(child, definition);
     read_floors(child, file_text, definition);
   }

@@ -81,6 +81,10 @@ void lower_floors(std::vector<Floor>& known, const std::vector<Floor>& passed);
 /// A for, while or do loop that does not step a counter or a cursor on every pass.
 bool is_uncounted_loop(CXCursor loop, std::string_view file_text);
 
+/// Adds the risk `stop` to a function that always ends the process, and `check` to one whose only
+/// tests are of a truth value that it is given.
+void read_stops(CXCursor function, CXCursor body, Definition& definition);
+
 std::optional<Pool> read_pool(CXCursor cursor, std::string_view file_text);
 
 /// The functions that take untrusted bytes, scored. `definitions` parallels the index's functions.
