@@ -46,7 +46,7 @@ std::vector<std::string> opening_of(const std::string& readme) {
 /// The first paragraph of some length, or else the title. Badges, lists and legal notices say
 /// nothing of what the code does.
 std::string first_prose(const std::string& readme) {
-  static const RE2 markup(R"(^(\s{4}|\s*([=<>|*+\[!`~.:-]|$))|https?://\S+$|)"
+  static const RE2 markup(R"(^(\s{4}|\s*([=<>|*+\[!`~.:-]|$))|https?://\S+$|\w@\w|)"
                           R"((?i:copyright|rights reserved|licen[cs]e[ d]|\(c\)))",
                           RE2::Latin1);
   static const RE2 link(R"(\[([^\]]*)\](\([^)]*\)|\[[^\]]*\]))", RE2::Latin1);

@@ -13,6 +13,10 @@
 namespace crs::recon {
 namespace {
 
+constexpr const char* kAfterTheSearch =
+    "Searched. After a search, `THREAT_COVERAGE.md` says what it reached of each entry point and "
+    "threat below, and what it did not.";
+
 std::string summary_of(const std::string& name, const SourceIndex& index) {
   std::set<std::string> files;
   size_t functions = 0, exported = 0, lines = 0;
@@ -127,8 +131,7 @@ void describe_limits(ThreatModel& model, const Tree& tree, const SourceIndex& in
       supply_of(index, surfaces),
       describe_costs(index),
       history.fixes.empty() ? "" : history_of(history),
-      "Searched. After a search, `THREAT_COVERAGE.md` says what it reached of each entry point and "
-      "threat below, and what it did not."};
+      kAfterTheSearch};
   std::erase(paragraphs, "");
   model.context = join(paragraphs, "\n\n");
   set_aside(model, index);

@@ -4,8 +4,10 @@
 
 namespace crs::recon {
 
-const std::vector<Hazard>& hazards() {
-  static const std::vector<Hazard> all{
+namespace {
+
+std::vector<Hazard> hazards_to_memory() {
+  return {
       {{"command"},
        "Command injection",
        "the code starts a program or a shell",
@@ -50,43 +52,56 @@ const std::vector<Hazard>& hazards() {
        "read|bounds|oob|off.by",
        "Read through a cursor type that knows where the input ends",
        "partial",
-       "M"},
-      {{"recursion"},
-       "Stack exhaustion",
-       "nesting in the input becomes recursion",
-       kAvailability,
-       "medium",
-       "recurs|stack.(overflow|exhaust)|nest",
-       "Count the depth on every recursive path, and refuse past a limit",
-       "yes",
-       "S"},
-      {{"loop"},
-       "Infinite loop",
-       "no counter ends a loop, so the input must",
-       kAvailability,
-       "medium",
-       "infinite|endless|hang|timeout",
-       "Make every pass through a loop consume input, and stop at its end",
-       "yes",
-       "S"},
-      {{"sized-allocation"},
-       "Memory exhaustion or a null dereference",
-       "sizes known only at run time decide how much is allocated",
-       kAvailability,
-       "medium",
-       "null|alloc|memory.exh",
-       "Cap the size of each allocation, and check each result",
-       "partial",
-       "S"},
-      {{"allocation"},
-       "Memory leak",
-       "an error can come after an allocation",
-       kAvailability,
-       "low",
-       "leak",
-       "Release through one exit path, or tie each block to an owner at once",
-       "partial",
-       "S"}};
+       "M"}};
+}
+
+std::vector<Hazard> hazards_to_availability() {
+  return {{{"recursion"},
+           "Stack exhaustion",
+           "nesting in the input becomes recursion",
+           kAvailability,
+           "medium",
+           "recurs|stack.(overflow|exhaust)|nest",
+           "Count the depth on every recursive path, and refuse past a limit",
+           "yes",
+           "S"},
+          {{"loop"},
+           "Infinite loop",
+           "no counter ends a loop, so the input must",
+           kAvailability,
+           "medium",
+           "infinite|endless|hang|timeout",
+           "Make every pass through a loop consume input, and stop at its end",
+           "yes",
+           "S"},
+          {{"sized-allocation"},
+           "Memory exhaustion or a null dereference",
+           "sizes known only at run time decide how much is allocated",
+           kAvailability,
+           "medium",
+           "null|alloc|memory.exh",
+           "Cap the size of each allocation, and check each result",
+           "partial",
+           "S"},
+          {{"allocation"},
+           "Memory leak",
+           "an error can come after an allocation",
+           kAvailability,
+           "low",
+           "leak",
+           "Release through one exit path, or tie each block to an owner at once",
+           "partial",
+           "S"}};
+}
+
+}  // namespace
+
+const std::vector<Hazard>& hazards() {
+  static const std::vector<Hazard> all = [] {
+    std::vector<Hazard> both = hazards_to_memory();
+    for (const Hazard& hazard : hazards_to_availability()) both.push_back(hazard);
+    return both;
+  }();
   return all;
 }
 
