@@ -12,8 +12,8 @@ namespace crs {
 
 /// An operation that memory-safety faults tend to come from. It is not a claim of a fault.
 struct RiskyOperation {
-  /// copy, unbounded-copy, index, pointer-walk, allocation, stack-allocation, free, format,
-  /// command or recursion.
+  /// copy, unbounded-copy, index, pointer-walk, allocation, sized-allocation, stack-allocation,
+  /// free, format, command, loop, recursion, stop or check. The schema says what each means.
   std::string kind;
   int line = 0;
   std::string code;  ///< The start of its line of source.
