@@ -20,6 +20,8 @@ struct Crash {
   CrashReport symptom;
   /// The best view of where it went wrong. Groups, titles and places come from this.
   CrashReport cause;
+  /// It was stopped early, in a loop where another input had used up the whole timeout.
+  bool was_cut_short = false;
 };
 
 /// The smallest input first.
@@ -37,8 +39,14 @@ bool may_have_moved(const CrashReport& report);
 /// read_u32: the check belongs to each of their callers.
 void blame_callers(CrashReport& report, const SourceIndex& index, Sources& sources);
 
+/// Two crashes have one cause when they have a key in common.
+std::vector<std::string> cause_keys(const CrashReport& report);
+
 /// In the order of each group's first crash.
 std::vector<Group> group_by_cause(std::vector<Crash>& crashes);
+
+/// For a stack overflow, the calls of one turn of the recursion, each caller before its callee.
+std::vector<const Frame*> cycle_of(const CrashReport& report);
 
 /// The frame to show for a fault. For a recursion it is the same wherever the stack ran out.
 const Frame* place_of(const CrashReport& report);

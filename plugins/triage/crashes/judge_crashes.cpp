@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <crs/toolkit/parallel.hpp>
 #include <crs/toolkit/text.hpp>
 #include <set>
 
 #include "crashes/confirm.hpp"
+#include "crashes/leaks.hpp"
 #include "crashes/screening.hpp"
 #include "draft.hpp"
 #include "record.hpp"
@@ -81,10 +81,20 @@ std::vector<Crash> collect_crashes(Draft& draft, const std::vector<Submission>& 
     record["harness"] = text_at(verdict, "harness");
     describe_crash(record, report);
     if (!is_set_aside(record, report, exhaustion_counts))
-      crashes.push_back(
-          {submission.record, submission.input, text_at(verdict, "harness"), report, report});
+      crashes.push_back({submission.record, submission.input, text_at(verdict, "harness"), report,
+                         report, flag_at(verdict, "cut_short")});
   }
   return crashes;
+}
+
+void set_aside_unreleased(Draft& draft, const Build& build, std::vector<Crash>& crashes) {
+  for (const Crash& crash : take_unreleased(build, crashes)) {
+    json::object& record = draft.records[crash.record];
+    refute(record, "not_actionable",
+           "The library was not seen to lose the block. The harness is not the project's own, "
+           "and may lack the call that releases it.");
+    record["harness_fault"] = true;
+  }
 }
 
 std::string object_sentence(const CrashReport& report) {
@@ -101,6 +111,13 @@ std::string object_sentence(const CrashReport& report) {
   }
   if (!freed.empty()) text += fmt::format(" and freed at {}:{}", freed[0].file, freed[0].line);
   return text + ".";
+}
+
+std::string cycle_sentence(const std::vector<const Frame*>& cycle) {
+  std::string text = "The recursion is ";
+  for (const Frame* call : cycle)
+    text += fmt::format("{} ({}:{}) → ", short_function(call->function), call->file, call->line);
+  return text + short_function(cycle.front()->function) + ".";
 }
 
 /// A group is as bad as its worst member, on either build.
@@ -136,6 +153,8 @@ Case case_of(Draft& draft, const Group& group, const Confirmation& confirmation)
         "grouped: " +
         cause.message + ".");
   }
+  if (const auto cycle = cycle_of(cause); !cycle.empty())
+    one.reasoning.push_back(cycle_sentence(cycle));
   const bool has_moved = !same_fault(cause, example.symptom) && cause.site();
   if (has_moved)
     one.reasoning.push_back("The sanitizer reports it as " + describe(example.symptom) + ".");
@@ -196,9 +215,12 @@ void write_group(Draft& draft, const Group& group, const Confirmation& confirmat
   }
   const Case& one = draft.cases.emplace_back(case_of(draft, group, confirmation));
   write_example(draft, one, confirmation);
-  const std::string rationale = "The same fault as " + text_of(*one.record, "id") + ".";
+  const std::string same = "The same fault as " + text_of(*one.record, "id") + ".";
   for (const Crash* crash : group) {
     append(*one.record, "inputs", json::string(crash->input.id()));
+    const std::string rationale =
+        same +
+        (crash->was_cut_short ? " It was stopped early, once it was seen in that loop." : "");
     if (crash != confirmation.example) absorb(*one.record, draft.records[crash->record], rationale);
   }
 }
@@ -212,19 +234,21 @@ void judge_crashes(Draft& draft, const std::vector<Submission>& submissions) {
 
   // After the user has stopped the run there is no sandbox, and the verdicts must do.
   std::optional<Build> build, unoptimised;
-  if (const auto artifact = task.optional_input("build/1"); artifact && !task.should_stop())
+  if (const auto artifact = task.optional_input("build/1")) {
     build.emplace(task, *artifact);
+    set_aside_unreleased(draft, *build, crashes);
+    if (task.should_stop()) build.reset();
+  }
   if (build && task.option("unoptimised") == "true")
     unoptimised = find_unoptimised_causes(*build, crashes);
   for (Crash& crash : crashes) blame_callers(crash.cause, draft.index, draft.sources);
 
   const std::vector<Group> groups = group_by_cause(crashes);
   task.progress("bugs", groups.size());
-  std::vector<Confirmation> confirmations(groups.size());
-  parallel_for(groups.size(), task.cores(), [&](size_t i) {
-    confirmations[i] = build ? confirm(groups[i], *build, unoptimised)
-                             : Confirmation{groups[i].front(), groups[i].front()->symptom};
-  });
+  std::vector<Confirmation> confirmations;
+  if (build) confirmations = confirm(groups, *build, unoptimised);
+  for (size_t i = confirmations.size(); i < groups.size(); ++i)
+    confirmations.push_back({groups[i].front(), groups[i].front()->symptom});
   for (size_t i = 0; i < groups.size(); ++i) write_group(draft, groups[i], confirmations[i]);
 }
 
