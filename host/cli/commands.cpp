@@ -34,14 +34,15 @@ Flags pipeline_flags() {
 
 Flags model_flags() {
   return {{"model", "PROVIDER:NAME",
-           "Use a model from anthropic or openai. PLUGIN=... or PLUGIN.STEP=... before it chooses "
-           "one for those steps.",
+           "Use a model from anthropic, openai, openai-responses or litellm. PLUGIN=... or "
+           "PLUGIN.STEP=... before it chooses one for those steps.",
            true},
           {"model-url", "URL", "The base URL of a compatible server."},
           {"model-key-file", "FILE",
            "Read the key here, not from ANTHROPIC_API_KEY or OPENAI_API_KEY."},
           {"model-budget", "TOKENS", "Never spend more than this."},
           {"model-calls", "N", "Calls at one time (4)."},
+          {"model-silence", "SECONDS", "Give up a reply after this long without a byte (600)."},
           {"model-replay", "", "Answer from the recorded calls alone, with no server."}};
 }
 

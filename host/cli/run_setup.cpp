@@ -113,6 +113,8 @@ ModelSettings model_settings_from(const Arguments& arguments) {
   settings.key_file = arguments.text("model-key-file");
   settings.budget = arguments.count("model-budget", 0, 1, uint64_t{1} << 40);
   settings.calls = static_cast<unsigned>(arguments.count("model-calls", settings.calls, 1, 256));
+  settings.silence =
+      static_cast<unsigned>(arguments.count("model-silence", settings.silence, 1, 14400));
   settings.replay = arguments.has("model-replay");
   return settings;
 }

@@ -11,6 +11,18 @@
 #include "engine/lookups.hpp"
 
 namespace crs::host {
+namespace {
+
+void note_model_reply(Job& job, const json::value& reply) {
+  // The model could not be asked this time, so the task's result must not stand for good.
+  if (flag_at(reply, "retry_later")) job.record.reusable = false;
+  const std::string stop = text_at(reply, "stop");
+  if (member(reply, "message").is_object() || stop == "refused") job.model.answered = true;
+  if (stop == "error") job.model.error = text_at(reply, "reason");
+  if (stop == "context_full") job.model.too_long = text_at(reply, "reason");
+}
+
+}  // namespace
 
 void Engine::hand_over(Worker& worker) {
   Job& job = *worker.job;
@@ -110,6 +122,13 @@ void Engine::conclude(Worker& worker, const Message& done) {
   if (stopped() && status == CRS_OK && job.info().has(CRS_STEP_TIMED) &&
       now() - job.started < job.seconds)
     status = CRS_STOPPED;
+  if (status == CRS_OK && !stopped() && !job.preparing && !job.model.failure().empty()) {
+    // What the task made stays, as it says which subjects were not examined.
+    ledger_.publish_held_back(job);
+    job.record.reusable = false;
+    status = CRS_FAILED;
+    reason = job.model.failure();
+  }
   if (job.preparing) {
     job.step->facts = to_json(pairs_from(field(done.head, "facts")));
     if (status == CRS_FAILED && !leaving) job.step->refusal = reason;
@@ -151,12 +170,10 @@ void Engine::answer(Worker& worker, const Message& request) {
 void Engine::deliver(const SlowCalls::Finished& call) {
   const auto worker = std::ranges::find(pool_.workers(), call.worker, &Worker::serial);
   if (worker == pool_.workers().end() || !worker->job) return;
-  // The model could not be asked this time, so the task's result must not stand for good.
   boost::system::error_code not_json;
   json::parse_options options;
   options.max_depth = 160;
-  if (flag_at(json::parse(call.reply.body, not_json, {}, options), "retry_later"))
-    worker->job->record.reusable = false;
+  note_model_reply(*worker->job, json::parse(call.reply.body, not_json, {}, options));
   worker->link.send(call.reply);
 }
 

@@ -61,6 +61,10 @@ void Ledger::publish(Job& job, Row artifact, const std::string& type) {
   job.plan->publish(*job.step, artifact, type);
 }
 
+void Ledger::publish_held_back(Job& job) {
+  for (const auto& [row, type] : job.held_back) publish(job, row, type);
+}
+
 void Ledger::log(const Job& job, uint32_t level, const std::string& text) {
   json::object entry = event("log", *job.plan, *job.step);
   entry["level"] = level == CRS_LOG_DEBUG ? "debug" : level == CRS_LOG_INFO ? "info" : "warning";
@@ -78,8 +82,7 @@ void Ledger::end(Job& job, int32_t status, const std::string& reason) {
   if (job.preparing) return end_preparation(job, status, reason);
   TaskRecord& record = job.record;
   StepRun& step = *job.step;
-  if (status == CRS_OK)
-    for (const auto& [row, type] : job.held_back) publish(job, row, type);
+  if (status == CRS_OK) publish_held_back(job);
   record.state = status == CRS_OK ? "done" : status == CRS_STOPPED ? "stopped" : "failed";
   record.reason = reason;
   record.seconds = job.spent + elapsed(job);

@@ -81,7 +81,8 @@ TEST_CASE("a model's faults are mended, or its subject is listed as not examined
   std::string large;
   for (int i = 0; i < 2000; ++i) large += std::string(1000, 'x') + "\n";
   work.write("target/escape/large", large);
-  const ModelRun run(work, GENERATE("anthropic", "openai"), troubled_reviews(work));
+  const ModelRun run(work, GENERATE("anthropic", "openai", "openai-responses"),
+                     troubled_reviews(work));
   run.run("out", kAudit + std::string("--model triage=none --set recon.turns=6"));
 
   std::vector<std::string> titles;
@@ -103,6 +104,27 @@ TEST_CASE("a model's faults are mended, or its subject is listed as not examined
   CHECK_CONTAINS(run.sent("One moment."), "not a well-formed JSON object");
   CHECK_CONTAINS(run.sent("Two replies are left"),
                  "is=\\\"result\\\">\\nchats/app.py:3: os.system");
+}
+
+TEST_CASE("a model that does not answer fails its step with the server's reason") {
+  const Workspace work;
+  write_target(work, {"tool"});
+  const std::string reason = GENERATE("Tools work only in /v1/responses.", "prompt is too long");
+  json::value turn = finding_in("tool");
+  turn.as_object()["faults"].emplace_array().push_back({{"status", 400}, {"message", reason}});
+  const ModelRun run(work, "openai", script_of({reviewer_of("tool", {turn})}));
+  const std::string flags = kAudit + std::string("--model triage=none");
+  const Result result = work.shell(run.command("out", flags));
+  CHECK(result.status == 3);
+  CHECK_CONTAINS(result.err, "the model did not answer: the server answered 400: " + reason);
+  CHECK_CONTAINS(work.read("out/TRIAGE.md"), reason);
+  const json::value status = parse_json(work.crs({"status", "out", "--json"}).out);
+  const json::array& steps = status.at_pointer("/targets/0/steps").as_array();
+  CHECK(text_at(record_with(steps, "name", "recon.review"), "state") == "failed");
+
+  run.run("out", flags);
+  CHECK(findings_of(work, "out/TRIAGE.json").size() == 1);
+  CHECK(!contains(work.read("out/TRIAGE.md"), reason));
 }
 
 TEST_CASE("a spent budget is made up for by the next run, and a recording needs no server") {

@@ -7,7 +7,7 @@ using namespace crs;
 using namespace crs::test;
 
 TEST_CASE("a conversation with tools keeps to each API's rules") {
-  const std::string provider = GENERATE("anthropic", "openai", "openai-legacy");
+  const std::string provider = GENERATE("anthropic", "openai", "openai-legacy", "openai-responses");
   Served run(provider, R"({"conversations": [{"turns": [
     {"text": "Looking.", "calls": [["look", {"at": 1}], ["look", "{\"at\": "]]},
     {"calls": [["look", {"at": 3}]]}, {"text": "Done."}]}]})");
@@ -35,7 +35,10 @@ TEST_CASE("a conversation with tools keeps to each API's rules") {
   const json::array sent = run.server.requests();
   CHECK(!member(member(sent.front(), "body"), "tool_choice").is_null());
   const json::value& body = member(sent.back(), "body");
-  CHECK(integer_at(body, provider == "openai" ? "max_completion_tokens" : "max_tokens") == 2000);
+  const char* cap = provider == "openai"             ? "max_completion_tokens"
+                    : provider == "openai-responses" ? "max_output_tokens"
+                                                     : "max_tokens";
+  CHECK(integer_at(body, cap) == 2000);
   if (provider != "anthropic") return;
   for (const char* place : {"/system/0", "/messages/2/content/1", "/messages/4/content/0"})
     CHECK(member(body.at_pointer(place), "cache_control").is_object());
@@ -51,8 +54,58 @@ TEST_CASE("the scripted server refuses an edited history and lost thinking") {
                  "lost thinking");
 }
 
+TEST_CASE("reasoning goes back with the calls that it led to, and never alone") {
+  Served run("openai-responses", R"({"conversations": [
+    {"when": ["mute"], "turns": [{}]}, {"turns": [{"calls": [["look", {}]]}]}]})");
+  json::object request = continued(question("mute"), run.ask(question("mute")), "");
+  request["messages"].as_array().back().as_object()["text"] = "Well?";
+  CHECK(text_at(run.ask(request), "stop") == "done");
+
+  json::value reply = run.ask(question("one"));
+  CHECK(text_at(run.ask(continued(question("one"), reply, "x")), "stop") == "calls");
+  CHECK(run.server.requests().back().at_pointer("/body/input/1/type") == "reasoning");
+  reply.at("message").as_object().erase("native");
+  CHECK_CONTAINS(text_at(run.ask(continued(question("one"), reply, "x")), "reason"),
+                 "lost reasoning");
+}
+
+TEST_CASE("a model that refuses a forced call is asked without the force") {
+  const std::string provider = GENERATE("anthropic", "openai", "openai-responses");
+  Served run(provider,
+             R"({"always_thinks": true, "conversations": [{"turns": [{"text": "Hm."}]}]})");
+  json::object request = question("?");
+  request["require_call"] = true;
+  CHECK(text_at(run.ask(request), "stop") == "done");
+  CHECK(flag_at(run.ask(request), "replayed"));
+  CHECK(run.server.requests().size() == 2);
+  CHECK(run.figure("tokens") == run.server.tokens_billed());
+}
+
+TEST_CASE("for LiteLLM, the system prompt and the user's last two turns are marked for the cache") {
+  Served run("litellm",
+             R"({"conversations": [{"turns": [{"calls": [["look", {}], ["look", {}]]}]}]})");
+  json::object request = question("?");
+  for (int turn = 0; turn < 3; ++turn) request = continued(request, run.ask(request), "x");
+  std::string marks;
+  const json::value last = run.server.requests().back();
+  for (const json::value& message : array_at(member(last, "body"), "messages"))
+    marks += text_at(message, "role").substr(0, 1) +
+             (member(message, "cache_control").is_object() ? "*" : "");
+  CHECK(marks == "s*uatt*att*");
+}
+
+TEST_CASE("an account without credit ends the model's work, whatever the status") {
+  const char* fault = GENERATE(R"("status": 400, "message": "Your credit balance is too low.")",
+                               R"("status": 429, "message": "enforced_spend_limit_reached")");
+  Served run("anthropic",
+             fmt::format(R"({{"conversations": [{{"turns": [{{"always": {{{}}}}}]}}]}})", fault));
+  for (const char* text : {"a", "b"})
+    CHECK_CONTAINS(text_at(run.ask(question(text)), "reason"), "check the account's credit");
+  CHECK(run.server.requests().size() == 1);
+}
+
 TEST_CASE("every stop reason has a name of its own") {
-  const std::string provider = GENERATE("anthropic", "openai");
+  const std::string provider = GENERATE("anthropic", "openai", "openai-responses");
   Served run(provider, R"({"conversations": [
     {"when": ["cut"], "turns": [{"stop": "truncated", "calls": [["look", {}]]}]},
     {"when": ["decline"], "turns": [{"stop": "refused"}]},
@@ -77,7 +130,7 @@ TEST_CASE("every stop reason has a name of its own") {
 TEST_CASE("passing faults are retried, after the wait that the server asks for") {
   const std::string provider = GENERATE("anthropic", "openai");
   Served run(provider, R"({"conversations": [{"turns": [{"text": "At last.", "faults": [
-    "drop", "garbage", {"status": 429, "headers": {"retry-after": "1"}},
+    "drop", {"status": 500}, {"status": 429, "headers": {"retry-after": "1"}},
     {"status": 529, "headers": {"retry-after-ms": "1", "retry-after": "9999"}},
     {"status": 400, "headers": {"x-should-retry": "true",
                                 "retry-after": "Wed, 21 Oct 2015 07:28:00 GMT"}}]}]}]})");
@@ -87,9 +140,15 @@ TEST_CASE("passing faults are retried, after the wait that the server asks for")
   CHECK(number_at(sent[1], "time") - number_at(sent[0], "time") >= 0.375);
   CHECK(number_at(sent[3], "time") - number_at(sent[2], "time") >= 1);
   CHECK(run.figure("retries") == 5);
-  // The dropped call and the garbled one may have been billed.
-  CHECK(run.figure("assumed") >= 2 * run.server.tokens_billed());
+  // The dropped call may have been billed.
+  CHECK(run.figure("assumed") >= run.server.tokens_billed());
   CHECK(run.figure("tokens") == run.figure("assumed") + run.server.tokens_billed());
+}
+
+TEST_CASE("a call is charged for two lost replies at most") {
+  Served run("openai", R"({"conversations": [{"turns": [{"always": "garbage"}]}]})");
+  CHECK_CONTAINS(text_at(run.ask(question("?")), "reason"), "unusable");
+  CHECK(run.server.requests().size() == 2);
 }
 
 TEST_CASE("lasting faults are not retried, and a later run is told to try again") {
@@ -150,6 +209,8 @@ TEST_CASE("any damaged reply is refused, or can be sent back and costs no less t
   const json::value whole = parse_json(R"({
     "content": [{"type": "text", "text": "a"}, {"type": "tool_use", "id": "1", "name": "look", "input": {}}],
     "stop_reason": "tool_use",
+    "output": [{"type": "reasoning", "encrypted_content": "e"},
+               {"type": "function_call", "call_id": "1", "name": "look", "arguments": "{}"}],
     "choices": [{"finish_reason": "stop", "message": {"content": "a", "tool_calls": [
       {"id": "1", "function": {"name": "look", "arguments": "{}"}}]}}],
     "usage": {"input_tokens": 5, "output_tokens": 5, "prompt_tokens": 5, "completion_tokens": 5,
@@ -157,7 +218,8 @@ TEST_CASE("any damaged reply is refused, or can be sent back and costs no less t
   std::mt19937 random(7);
   int decoded = 0;
   for (int i = 0; i < 600; ++i) {
-    const host::model::Provider& provider = i % 2 ? host::model::kAnthropic : host::model::kOpenAi;
+    const host::model::Provider& provider = *std::array{
+        &host::model::kAnthropic, &host::model::kOpenAi, &host::model::kOpenAiResponses}[i % 3];
     json::value body = whole;
     damage(body, random);
     json::value reply;

@@ -1,4 +1,5 @@
 #include "model/service_fixture.hpp"
+#include "services/model/endpoints.hpp"
 
 using namespace crs;
 using namespace crs::test;
@@ -32,6 +33,23 @@ TEST_CASE("the most specific choice of a model wins") {
   CHECK(host::ModelService({}, run.folder / "none").name_for("a.one").empty());
 }
 
+TEST_CASE("OpenAI's own server gets the Responses API, and any other Chat Completions") {
+  const Workspace work;
+  work.write("key", "dummy");
+  unsetenv("OPENAI_BASE_URL");
+  // This only works out addresses; nothing is sent.
+  const auto url_for = [&](const char* model, const char* base) {
+    return host::model::endpoints_of({.models = {model}, .url = base, .key_file = work / "key"})
+        .at("")
+        .url;
+  };
+  CHECK(url_for("openai:m", "") == "https://api.openai.com/v1/responses");
+  CHECK(url_for("openai:m", "https://eu.api.openai.com/v1/").ends_with("/v1/responses"));
+  CHECK(url_for("openai:m", "http://127.0.0.1/v1").ends_with("/v1/chat/completions"));
+  CHECK(url_for("openai-responses:m", "http://127.0.0.1/v1").ends_with("/v1/responses"));
+  CHECK_THROWS_AS(url_for("litellm:m", ""), Error);
+}
+
 TEST_CASE("wrong settings are refused with the next step") {
   Served run("anthropic", kScript);
   const host::ModelSettings good = run.settings;
@@ -53,7 +71,7 @@ TEST_CASE("wrong settings are refused with the next step") {
 }
 
 TEST_CASE("a key goes to the server and nowhere else") {
-  const std::string provider = GENERATE("anthropic", "openai");
+  const std::string provider = GENERATE("anthropic", "openai", "openai-responses");
   Served run(provider, kScript);
   const char* variable = provider == "anthropic" ? "ANTHROPIC_API_KEY" : "OPENAI_API_KEY";
   setenv(variable, "dummy-key-of-the-tests", 1);

@@ -2,6 +2,7 @@
 #include <crs/toolkit/text.hpp>
 
 #include "services/model/provider.hpp"
+#include "services/model/stream.hpp"
 
 namespace crs::host::model {
 namespace {
@@ -59,7 +60,7 @@ json::array encode_messages(const json::array& messages) {
 }
 
 json::object encode(const std::string& model, const json::value& request) {
-  json::object body = {{"model", model}, {"max_tokens", output_cap(request)}};
+  json::object body = {{"model", model}, {"max_tokens", output_cap(request)}, {"stream", true}};
   json::array tools;
   for (const json::value& tool : array_at(request, "tools"))
     tools.push_back({{"name", text_at(tool, "name")},
@@ -138,6 +139,7 @@ const Provider kAnthropic = {"anthropic",
                              "/v1/messages",
                              headers,
                              encode,
+                             assemble_message,
                              decode};
 
 }  // namespace crs::host::model

@@ -14,9 +14,13 @@ struct Attempt {
   json::object reply;
   bool may_be_billed = false;
   bool may_retry = false;
+  /// The server may have done all the work, and the reply did not arrive.
+  bool is_lost = false;
+  /// The model does not let a tool call be forced.
+  bool rejects_tool_choice = false;
   /// No call to this endpoint can work: its key, its account or its model's name is wrong.
   bool is_fatal = false;
-  std::optional<double> wait;  ///< Seconds that the server asked for.
+  std::optional<double> wait = {};  ///< Seconds that the server asked for.
 };
 
 /// The key is in no part of the result, even when the server repeats it.

@@ -26,13 +26,15 @@ std::pair<std::string, Endpoint> parse_choice(const std::string& flag) {
         "--model {} is not of the form [PLUGIN[.STEP]=]PROVIDER:NAME; write anthropic:NAME, "
         "openai:NAME for any compatible server, or none",
         flag));
-  for (const Provider* known : {&kAnthropic, &kOpenAi, &kOpenAiLegacy})
+  for (const Provider* known :
+       {&kAnthropic, &kOpenAi, &kOpenAiLegacy, &kOpenAiResponses, &kLiteLlm})
     if (known->name == lower(provider)) endpoint.provider = known;
   if (!provider.empty() && !endpoint.provider)
     throw Error(
         fmt::format("--model {} names no known provider; write anthropic:NAME, or openai:NAME with "
                     "--model-url for any compatible server",
                     flag));
+  endpoint.name = lower(provider) + ":" + endpoint.model;
   return {scope, endpoint};
 }
 
@@ -62,15 +64,23 @@ std::string key_of(const Provider& provider, const std::string& key_file) {
 }
 
 void connect(Endpoint& endpoint, const ModelSettings& settings) {
+  const std::string base =
+      settings.url.empty() ? variable(endpoint.provider->url_variable) : settings.url;
+  if (endpoint.provider == &kLiteLlm && base.empty())
+    throw Error(fmt::format("--model {} needs the proxy's URL; give --model-url", endpoint.name));
+  // Compatible servers all speak Chat Completions. OpenAI's own refuses tools there.
+  static const RE2 own_server(R"((?i)(https://([\w-]+\.)?api\.openai\.com(/.*)?)?)");
+  if (endpoint.provider == &kOpenAi && RE2::FullMatch(base, own_server))
+    endpoint.provider = &kOpenAiResponses;
   const Provider& provider = *endpoint.provider;
-  const std::string base = settings.url.empty() ? variable(provider.url_variable) : settings.url;
+  endpoint.silence = settings.silence;
   endpoint.url = url_of(provider, base.empty() ? std::string(provider.default_url) : base);
   endpoint.key = key_of(provider, settings.key_file);
   if (endpoint.key.empty() && base.empty())
     throw Error(fmt::format(
         "--model {} needs a key; set {} or give --model-key-file, or name a local server with "
         "--model-url",
-        endpoint.name(), provider.key_variable));
+        endpoint.name, provider.key_variable));
 }
 
 }  // namespace

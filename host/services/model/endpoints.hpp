@@ -11,11 +11,11 @@ namespace crs::host::model {
 
 struct Endpoint {
   const Provider* provider = nullptr;  ///< Null for "none".
+  std::string name;                    ///< "provider:model", with the provider that was typed.
   std::string model;
   std::string url;
   std::string key;
-
-  std::string name() const { return std::string(provider->name) + ":" + model; }
+  unsigned silence = 0;  ///< Seconds without a byte after which an attempt is given up.
 };
 
 /// By "plugin.step", by "plugin", or by "" for every other step.

@@ -1,19 +1,26 @@
 #include "services/model/http.hpp"
 
 #include <curl/curl.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
 #include <cstdlib>
 #include <ctime>
+#include <functional>
 #include <memory>
+#include <utility>
+
+#include "base/clock.hpp"
 
 namespace crs::host::model {
 namespace {
 
-constexpr size_t kResponseBytes = size_t{16} << 20;
+/// An event takes some 300 bytes to carry one token.
+constexpr size_t kResponseBytes = size_t{64} << 20;
 constexpr long kConnectSeconds = 10;
-constexpr long kCallSeconds = 600;
+/// For a server that keeps the line busy and never finishes.
+constexpr long kCallSeconds = 4L * 3600;
 
 size_t on_body(char* data, size_t, size_t count, void* context) {
   std::string& body = static_cast<HttpResponse*>(context)->body;
@@ -30,13 +37,13 @@ size_t on_header(char* data, size_t, size_t count, void* context) {
   return count;
 }
 
-/// Unlike curl_easy_perform, this notices `stop` while the server is silent.
-CURLcode perform(CURL* easy, const std::atomic<bool>& stop) {
+/// Unlike curl_easy_perform, this asks `go_on` while the server is silent too.
+CURLcode perform(CURL* easy, const std::function<bool()>& go_on) {
   const std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi(curl_multi_init(),
                                                                     curl_multi_cleanup);
   curl_multi_add_handle(multi.get(), easy);
   int running = 0;
-  while (curl_multi_perform(multi.get(), &running) == CURLM_OK && running && !stop)
+  while (curl_multi_perform(multi.get(), &running) == CURLM_OK && running && go_on())
     curl_multi_poll(multi.get(), nullptr, 0, 100, nullptr);
   int left = 0;
   const CURLMsg* done = curl_multi_info_read(multi.get(), &left);
@@ -55,7 +62,7 @@ std::optional<double> number_in(const std::string& text) {
 }  // namespace
 
 HttpResponse post(const std::string& url, const std::vector<std::string>& headers,
-                  const std::string& body, const std::atomic<bool>& stop) {
+                  const std::string& body, unsigned silence, const std::atomic<bool>& stop) {
   [[maybe_unused]] static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
   curl_slist* list = curl_slist_append(nullptr, "content-type: application/json");
   list = curl_slist_append(list, "Expect:");
@@ -80,14 +87,22 @@ HttpResponse post(const std::string& url, const std::vector<std::string>& header
   curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
   curl_easy_setopt(handle, CURLOPT_HEADERDATA, &response);
 
-  const CURLcode result = perform(handle, stop);
+  size_t heard = 0;
+  double heard_at = now();
+  const CURLcode result = perform(handle, [&] {
+    if (std::exchange(heard, response.body.size()) != response.body.size()) heard_at = now();
+    return !stop && now() - heard_at < silence;
+  });
   long sent = 0;
   curl_easy_getinfo(handle, CURLINFO_REQUEST_SIZE, &sent);
   response.was_sent = sent > 0;
   if (result == CURLE_OK)
     curl_easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &response.status);
   else if (result == CURLE_WRITE_ERROR)
-    response.failure = "The response is larger than 16 MiB";
+    response.failure = "The response is larger than 64 MiB";
+  else if (result == CURLE_ABORTED_BY_CALLBACK && !stop)
+    response.failure =
+        fmt::format("It was silent for {} s; --model-silence changes the limit", silence);
   else
     response.failure = curl_easy_strerror(result);
   return response;

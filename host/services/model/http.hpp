@@ -18,9 +18,10 @@ struct HttpResponse {
 };
 
 /// Follows no redirect, so that the key goes only where the user said. Returns within a tenth of
-/// a second once `stop` is set.
+/// a second once `stop` is set, and gives up when no byte of the body has come for `silence`
+/// seconds.
 HttpResponse post(const std::string& url, const std::vector<std::string>& headers,
-                  const std::string& body, const std::atomic<bool>& stop);
+                  const std::string& body, unsigned silence, const std::atomic<bool>& stop);
 
 /// The seconds that a response asks its client to wait, if it does.
 std::optional<double> retry_after(const HttpResponse& response);

@@ -22,6 +22,8 @@ namespace {
 
 constexpr size_t kRequestBytes = size_t{8} << 20;
 constexpr int kRetries = 5;
+/// Each may have been paid for in full, and what lost one reply is likely to lose the next.
+constexpr int kLostReplies = 2;
 constexpr double kLongestWait = 120;
 /// After this many calls in a row have used up their retries, the server is taken to be down.
 constexpr int kFailuresInARow = 3;
@@ -33,19 +35,28 @@ double backoff(int retry) {
   return std::min(std::ldexp(0.5, retry), 8.0) * std::uniform_real_distribution(0.75, 1.0)(random);
 }
 
+/// Models that always think refuse a forced call. Only the server knows which those are, as a
+/// proxy may give them any name.
+json::value unforced(json::value request) {
+  request.as_object().erase("require_call");
+  return request;
+}
+
 /// Whether an endpoint is still worth calling.
 class Health {
  public:
   /// Empty while it is.
   std::string why_down(const Endpoint& endpoint) {
     const std::lock_guard lock(mutex_);
-    const Record& record = records_[endpoint.name()];
+    const Record& record = records_[endpoint.name];
     return record.failures >= kFailuresInARow ? record.reason : "";
   }
 
   void note(const Endpoint& endpoint, const Attempt& last) {
     const std::lock_guard lock(mutex_);
-    Record& record = records_[endpoint.name()];
+    Record& record = records_[endpoint.name];
+    // A call that was already under way does not bring it back.
+    if (record.failures >= kFailuresInARow) return;
     record.failures = last.is_fatal ? kFailuresInARow : last.may_retry ? record.failures + 1 : 0;
     record.reason = text_at(last.reply, "reason");
   }
@@ -97,7 +108,7 @@ struct ModelService::State {
       return {{"stop", "context_full"}, {"reason", "the request is larger than 8 MiB"}};
     // No tokenizer makes more than one token of a byte.
     const uint64_t most = body.size() + kHiddenTokens + static_cast<uint64_t>(output_cap(request));
-    for (int retry = 0;; ++retry) {
+    for (int retry = 0, lost = 0;; ++retry) {
       if (const std::string why = health.why_down(endpoint); !why.empty())
         return unanswered("error", why);
       if (!gate.enter(most))
@@ -106,7 +117,11 @@ struct ModelService::State {
                                                 most, gate.left()));
       const Attempt result = attempt(endpoint, body, gate.stopped());
       gate.leave(most, charge(step, result, most));
-      if (!result.may_retry || retry == kRetries || result.wait.value_or(0) > kLongestWait) {
+      if (result.rejects_tool_choice && flag_at(request, "require_call"))
+        return call(step, endpoint, unforced(request));
+      lost += result.is_lost;
+      if (!result.may_retry || retry == kRetries || lost == kLostReplies ||
+          result.wait.value_or(0) > kLongestWait) {
         health.note(endpoint, result);
         return result.reply;
       }
@@ -117,7 +132,7 @@ struct ModelService::State {
 
   json::object answer(const std::string& step, const Endpoint& endpoint,
                       const json::value& request) {
-    const Transcript transcript(folder / step, endpoint.name(), request);
+    const Transcript transcript(folder / step, endpoint.name, request);
     if (auto recorded = transcript.recall()) {
       count(step, "replayed");
       return *recorded;
@@ -148,7 +163,7 @@ ModelService::~ModelService() = default;
 
 std::string ModelService::name_for(const std::string& step) const {
   const Endpoint* endpoint = endpoint_for(state_->endpoints, step);
-  return endpoint ? endpoint->name() : "";
+  return endpoint ? endpoint->name : "";
 }
 
 void ModelService::check_steps(const std::vector<std::string>& steps) const {

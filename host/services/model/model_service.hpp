@@ -15,9 +15,10 @@ struct ModelSettings {
   std::vector<std::string> models;  ///< Each "[PLUGIN[.STEP]=]PROVIDER:NAME".
   std::string url;
   std::string key_file;
-  uint64_t budget = 0;  ///< Tokens. 0 means no limit.
-  unsigned calls = 4;   ///< At one time.
-  bool replay = false;  ///< Answer from recordings alone.
+  uint64_t budget = 0;     ///< Tokens. 0 means no limit.
+  unsigned calls = 4;      ///< At one time.
+  unsigned silence = 600;  ///< Seconds that a server may send nothing.
+  bool replay = false;     ///< Answer from recordings alone.
 };
 
 /// Every member is safe to call from several threads.

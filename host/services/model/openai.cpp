@@ -1,147 +1,28 @@
-// OpenAI's Chat Completions API, which most other servers speak too.
-#include <algorithm>
-#include <crs/toolkit/text.hpp>
+#include "services/model/openai.hpp"
 
-#include "services/model/provider.hpp"
+#include <algorithm>
 
 namespace crs::host::model {
-namespace {
 
-std::vector<std::string> headers(const std::string& key) {
+std::vector<std::string> bearer_headers(const std::string& key) {
   if (key.empty()) return {};
   return {"authorization: Bearer " + key};
 }
 
-void add_user(json::array& encoded, const json::value& message) {
-  for (const json::value& result : array_at(message, "results"))
-    encoded.push_back(
-        {{"role", "tool"},
-         {"tool_call_id", text_at(result, "id")},
-         {"content", (flag_at(result, "error") ? "Error: " : "") + text_at(result, "text")}});
-  if (const std::string text = text_at(message, "text"); !text.empty())
-    encoded.push_back({{"role", "user"}, {"content", text}});
+std::string result_text(const json::value& result) {
+  return (flag_at(result, "error") ? "Error: " : "") + text_at(result, "text");
 }
 
-/// Malformed arguments go back as {}, because some servers parse the history and fail on them.
-void add_assistant(json::array& encoded, const json::value& message) {
-  json::object turn = {{"role", "assistant"}, {"content", text_at(message, "text")}};
-  json::array calls;
-  for (const json::value& call : array_at(message, "calls"))
-    calls.push_back({{"id", text_at(call, "id")},
-                     {"type", "function"},
-                     {"function",
-                      {{"name", text_at(call, "name")},
-                       {"arguments", compact_json(object_at(call, "arguments"))}}}});
-  if (!calls.empty()) turn["tool_calls"] = std::move(calls);
-  for (const auto& [name, value] : object_at(message, "native")) turn[name] = value;
-  encoded.push_back(std::move(turn));
-}
-
-json::object encode_with(const char* cap_name, const std::string& model,
-                         const json::value& request) {
-  json::object body = {{"model", model}, {cap_name, output_cap(request)}};
-  json::array tools;
-  for (const json::value& tool : array_at(request, "tools"))
-    tools.push_back({{"type", "function"},
-                     {"function",
-                      {{"name", text_at(tool, "name")},
-                       {"description", text_at(tool, "description")},
-                       {"parameters", member(tool, "schema")}}}});
-  if (!tools.empty()) {
-    body["tools"] = std::move(tools);
-    if (flag_at(request, "require_call")) body["tool_choice"] = "required";
-  }
-  if (!member(request, "thinking").is_null()) body["reasoning_effort"] = "medium";
-  json::array messages;
-  if (const std::string system = text_at(request, "system"); !system.empty())
-    messages.push_back({{"role", "system"}, {"content", system}});
-  for (const json::value& message : array_at(request, "messages"))
-    (text_at(message, "role") == "user" ? add_user : add_assistant)(messages, message);
-  body["messages"] = std::move(messages);
-  return body;
-}
-
-json::object encode(const std::string& model, const json::value& request) {
-  return encode_with("max_completion_tokens", model, request);
-}
-
-json::object encode_legacy(const std::string& model, const json::value& request) {
-  return encode_with("max_tokens", model, request);
-}
-
-/// Arguments that are not JSON stay the string they were, for the caller to object to.
-json::object decode_call(std::string id, const json::value& function) {
-  json::value arguments = member(function, "arguments");
-  if (const json::string* text = arguments.if_string()) {
-    boost::system::error_code error;
-    json::value parsed = json::parse(trim(*text).empty() ? "{}" : std::string_view(*text), error);
-    if (!error) arguments = std::move(parsed);
-  }
-  return {{"id", id}, {"name", text_at(function, "name")}, {"arguments", std::move(arguments)}};
-}
-
-json::object decode_message(const json::value& message, const std::string& reply_id) {
-  json::array calls;
-  for (const json::value& call : array_at(message, "tool_calls")) {
-    std::string id = text_at(call, "id");
-    if (id.empty()) id = "call_" + sha256(reply_id + std::to_string(calls.size())).substr(0, 16);
-    calls.push_back(decode_call(id, member(call, "function")));
-  }
-  if (const json::value& legacy = member(message, "function_call"); legacy.is_object())
-    calls.push_back(decode_call("call_" + sha256(reply_id).substr(0, 16), legacy));
-  json::object decoded = {
-      {"role", "assistant"}, {"text", text_at(message, "content")}, {"calls", std::move(calls)}};
-  // Servers that send the model's thoughts this way want them back between tool calls.
-  if (const std::string thoughts = text_at(message, "reasoning_content"); !thoughts.empty())
-    decoded["native"] = {{"reasoning_content", thoughts}};
-  return decoded;
-}
-
-json::object decode_usage(const json::value& usage) {
-  const auto count = [](const json::value& in, const char* name) {
+json::object openai_usage(const json::value& usage, const std::string& input, const char* output) {
+  const auto count = [](const json::value& in, std::string_view name) {
     return std::clamp<int64_t>(integer_at(in, name), 0, INT32_MAX);
   };
-  const json::value& details = member(usage, "prompt_tokens_details");
+  const json::value& details = member(usage, input + "_details");
   const int64_t read = count(details, "cached_tokens");
-  const int64_t written = count(details, "cache_write_tokens");
-  return usage_of(count(usage, "prompt_tokens") - read - written, count(usage, "completion_tokens"),
-                  read, written);
+  // The second name is LiteLLM's.
+  const int64_t written =
+      std::max(count(details, "cache_write_tokens"), count(details, "cache_creation_tokens"));
+  return usage_of(count(usage, input) - read - written, count(usage, output), read, written);
 }
-
-json::object decode(const json::value& body) {
-  const json::array& choices = array_at(body, "choices");
-  if (choices.empty() || !member(choices.front(), "message").is_object())
-    throw Error("it has no `choices` with a `message`");
-  const json::value& raw = member(choices.front(), "message");
-  const std::string finish = text_at(choices.front(), "finish_reason");
-  const std::string refusal = text_at(raw, "refusal");
-  json::object message = decode_message(raw, text_at(body, "id"));
-  json::object reply = {{"stop", message["calls"].as_array().empty() ? "done" : "calls"}};
-  if (finish == "length") reply["stop"] = "truncated";
-  if (finish == "content_filter" || !refusal.empty()) {
-    reply["stop"] = "refused";
-    reply["reason"] = "the model declined: " + (refusal.empty() ? finish : refusal);
-  }
-  reply["message"] = std::move(message);
-  if (const json::value& usage = member(body, "usage"); usage.is_object())
-    reply["usage"] = decode_usage(usage);
-  return reply;
-}
-
-constexpr Provider provider(std::string_view name, decltype(Provider::encode) encoder) {
-  return {name,
-          "OPENAI_API_KEY",
-          "OPENAI_BASE_URL",
-          "https://api.openai.com/v1",
-          "/chat/completions",
-          headers,
-          encoder,
-          decode};
-}
-
-}  // namespace
-
-const Provider kOpenAi = provider("openai", encode);
-const Provider kOpenAiLegacy = provider("openai-legacy", encode_legacy);
 
 }  // namespace crs::host::model

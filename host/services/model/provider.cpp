@@ -1,6 +1,7 @@
 #include "services/model/provider.hpp"
 
 #include <algorithm>
+#include <crs/toolkit/text.hpp>
 #include <set>
 
 namespace crs::host::model {
@@ -54,6 +55,14 @@ void check_request(const json::value& request) {
   require(
       thinking.is_null() || thinking == "adaptive" || (tokens >= kLeastThinking && tokens < cap),
       "`thinking` must be \"adaptive\", or at least 1024 and below `max_tokens`");
+}
+
+json::value arguments_from(const json::value& sent) {
+  const json::string* text = sent.if_string();
+  if (!text) return sent;
+  boost::system::error_code error;
+  json::value parsed = json::parse(trim(*text).empty() ? "{}" : std::string_view(*text), error);
+  return error ? sent : parsed;
 }
 
 json::object usage_of(int64_t input, int64_t output, int64_t cache_read, int64_t cache_write) {
