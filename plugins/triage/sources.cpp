@@ -22,6 +22,13 @@ std::tuple<size_t, bool, bool> likeness(std::string_view path, std::string_view 
   return {end.first - parts.rbegin(), end.first == parts.rend(), parts.back() == wanted.back()};
 }
 
+/// The components of a path that name something.
+size_t depth_of(std::string_view path) {
+  return std::ranges::count_if(split(path, '/'), [](std::string_view part) {
+    return !part.empty() && part != "." && part != "..";
+  });
+}
+
 }  // namespace
 
 Resolved Sources::find(const std::string& given) {
@@ -36,12 +43,21 @@ Resolved Sources::find(const std::string& given) {
   std::tuple<size_t, bool, bool> best_likeness;
   for (const std::string& candidate : named->second) {
     const auto score = likeness(path, candidate);
+    // Two paths that name different folders for a file are not of the same file.
+    if (!std::get<1>(score) && std::get<0>(score) < depth_of(path)) continue;
     if (score > best_likeness) best.clear();
     if (score < best_likeness) continue;
     best_likeness = score;
     best.push_back(candidate);
   }
-  if (best.size() == 1) return {best[0], ""};
+  if (best.empty())
+    return {"", fmt::format("the target has no file {}, only {}", given, named->second.front())};
+  if (best.size() == 1) {
+    fs::path root = path;
+    for (size_t shared = std::get<0>(best_likeness); shared > 0; --shared)
+      root = root.parent_path();
+    return {best[0], "", root};
+  }
   return {"", fmt::format("{} could be {} or {}; give more of its path", given, best[0], best[1])};
 }
 

@@ -12,6 +12,8 @@ namespace crs::triage {
 struct Resolved {
   std::string path;     ///< In the target. Empty when there is none.
   std::string problem;  ///< Why not.
+  /// What the given path has before it: where the target was on that machine.
+  std::string root = {};
 };
 
 class Sources {
@@ -20,7 +22,8 @@ class Sources {
 
   const fs::path& root() const { return root_; }
 
-  /// The file that a path from any machine means: the one that shares its longest ending.
+  /// The file that a path from any machine means. One of the two paths must end with the other, and
+  /// the longest wins.
   const Resolved& resolve(const std::string& path);
 
   /// Empty for a file that the target lacks.

@@ -17,6 +17,8 @@ struct Claim {
   std::string title;
   std::string file;  ///< As the claim spells it.
   int line = 0;
+  /// Claims of one file with the same number above 0 come from one scan of one tree.
+  int scan = 0;
   std::string function;
   std::string category;
   int cwe = 0;

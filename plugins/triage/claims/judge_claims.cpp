@@ -5,6 +5,7 @@
 #include <cmath>
 #include <crs/toolkit/text.hpp>
 #include <cstdlib>
+#include <set>
 #include <tuple>
 
 #include "draft.hpp"
@@ -14,7 +15,7 @@
 namespace crs::triage {
 namespace {
 
-/// Claims of one category this near are one, as in the reference harness.
+/// Claims of one category this near, in one function, are one.
 constexpr int near_lines = 10;
 /// A claim with no proof ranks below any crash.
 constexpr double max_confidence = 6;
@@ -44,10 +45,61 @@ void set_aside(json::object& record, std::string_view reason, const std::string&
   record["verify_verdict"] = "needs_manual_test";
 }
 
-std::optional<Located> locate(Draft& draft, size_t index, const Claim& claim) {
+/// Where the target was when each scan was made. A scan covers libraries beside it too, whose
+/// files may have the names of the target's own.
+class ScanRoots {
+ public:
+  ScanRoots(Sources& sources, const std::map<size_t, const Claim*>& claims) {
+    for (const auto& [index, claim] : claims)
+      if (const Resolved& file = sources.resolve(claim->file); claim->scan && !file.path.empty())
+        files_[scan_of(*claim)][file.root].insert(file.path);
+  }
+
+  /// The root under which the scan names more of the target's files than under this claim's.
+  std::optional<std::string> better_than(const Claim& claim, const std::string& own) const {
+    const auto scan = files_.find(scan_of(claim));
+    if (scan == files_.end() || !scan->second.contains(own)) return std::nullopt;
+    for (const auto& [root, files] : scan->second)
+      // A tool may give some paths in full and others from its working folder.
+      if (root.starts_with('/') == own.starts_with('/') &&
+          files.size() > scan->second.at(own).size())
+        return root;
+    return std::nullopt;
+  }
+
+ private:
+  using Scan = std::pair<std::string, int>;
+
+  static Scan scan_of(const Claim& claim) {
+    return {claim.source.substr(0, claim.source.rfind('#')), claim.scan};
+  }
+
+  std::map<Scan, std::map<std::string, std::set<std::string>>> files_;
+};
+
+/// Empty for a claim whose place is in the target.
+std::string why_not_located(const Located& found, Sources& sources, const ScanRoots& roots) {
+  const Claim& claim = *found.claim;
+  const Resolved& given = sources.resolve(claim.file);
+  if (found.file.empty()) return claim.file.empty() ? "it names no file" : given.problem;
+  if (const auto root = roots.better_than(claim, given.root))
+    return fmt::format("{} is outside the target, which its scan has at {}/", claim.file,
+                       root->empty() ? "." : *root);
+  const size_t lines = sources.lines(found.file).size();
+  if (static_cast<size_t>(found.line) <= lines) return {};
+  return fmt::format("{} ends at line {}, so line {} is of another version or another project",
+                     found.file, lines, found.line);
+}
+
+std::optional<Located> locate(Draft& draft, size_t index, const Claim& claim,
+                              const ScanRoots& roots) {
   json::object& record = draft.records[index];
   if (!claim.dismissal.empty()) {
     refute(record, "not_actionable", claim.dismissal);
+    return std::nullopt;
+  }
+  if (!claim.problem.empty()) {
+    set_aside(record, "doesnt_exist", "It could not be read: " + claim.problem + ".");
     return std::nullopt;
   }
   Located found{
@@ -61,12 +113,8 @@ std::optional<Located> locate(Draft& draft, size_t index, const Claim& claim) {
   if (const auto frame = claim.crash ? frame_in_target(*claim.crash, draft.sources) : std::nullopt)
     std::tie(found.file, found.line, found.function) =
         std::tuple(frame->file, frame->line, short_function(frame->function));
-  if (!claim.problem.empty() || found.file.empty()) {
-    set_aside(record, "doesnt_exist",
-              !claim.problem.empty() ? "It could not be read: " + claim.problem + "."
-              : claim.file.empty()
-                  ? "It could not be located: it names no file."
-                  : "It could not be located: " + draft.sources.resolve(claim.file).problem + ".");
+  if (const std::string why = why_not_located(found, draft.sources, roots); !why.empty()) {
+    set_aside(record, "doesnt_exist", "It could not be located: " + why + ".");
     return std::nullopt;
   }
   if (const SourceFunction* function = draft.index.function_at(found.file, found.line))
@@ -136,6 +184,8 @@ class Survivors {
          found != cases_.end() && found->first.first == key &&
          found->first.second - distance <= claim.line;
          ++found) {
+      const std::string& function = found->second->function;
+      if (!function.empty() && !claim.function.empty() && function != claim.function) continue;
       const Family family = found->second->fault.family;
       if (family == claim.fault.family || std::min(family, claim.fault.family) == Family::other)
         return found->second;
@@ -158,9 +208,6 @@ Case case_of(Draft& draft, const Located& located) {
     one.reasoning.push_back(
         fmt::format("Unproven: the claim is that {} {}.", place, one.fault.effect));
   }
-  if (static_cast<size_t>(one.line) > draft.sources.lines(one.file).size())
-    one.reasoning.push_back(
-        "The file has no such line, so the claim may be about another version.");
   one.preconditions = claim.preconditions;
   if (one.preconditions.empty())
     one.preconditions = {"an input that triggers it, and none is known"};
@@ -195,8 +242,9 @@ void describe_claim(json::object& record, const Claim& claim) {
 
 void judge_claims(Draft& draft, const std::map<size_t, const Claim*>& claims) {
   std::vector<Located> located;
+  const ScanRoots roots(draft.sources, claims);
   for (const auto& [index, claim] : claims)
-    if (auto found = locate(draft, index, *claim)) located.push_back(std::move(*found));
+    if (auto found = locate(draft, index, *claim, roots)) located.push_back(std::move(*found));
   // Of duplicates, the most complete survives.
   std::ranges::sort(located, {},
                     [](const Located& one) { return std::pair(one.missing, one.record); });

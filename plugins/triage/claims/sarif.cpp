@@ -1,5 +1,6 @@
 // SARIF 2.1.0.
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <charconv>
 #include <crs/toolkit/text.hpp>
@@ -11,13 +12,16 @@
 namespace crs::triage {
 namespace {
 
+/// Bases may name each other in a circle.
+constexpr int max_bases = 16;
+
 const json::value& item(const json::array& list, int64_t index) {
   static const json::value none;
   return index >= 0 && static_cast<size_t>(index) < list.size() ? list[index] : none;
 }
 
 std::string path_of_uri(std::string_view uri) {
-  if (uri.starts_with("file://")) uri.remove_prefix(7);
+  if (uri.starts_with("file:")) uri.remove_prefix(uri.starts_with("file://") ? 7 : 5);
   std::string path;
   for (size_t i = 0; i < uri.size(); ++i) {
     unsigned char byte = uri[i];
@@ -109,11 +113,27 @@ class Run {
                 integer_at(result, "ruleIndex", -1));
   }
 
+  /// The URI behind its bases, as far as the run says what they are.
+  std::string full_uri(const json::value& place) const {
+    static const RE2 absolute(R"(^(?:/|[A-Za-z][\w+.-]*:))");
+    const json::value& bases = member(run_, "originalUriBaseIds");
+    std::string uri = text_at(place, "uri");
+    const json::value* base = &place;
+    for (int depth = 0; depth < max_bases && !uri.empty() && !RE2::PartialMatch(uri, absolute);
+         ++depth) {
+      base = &member(bases, text_at(*base, "uriBaseId"));
+      const std::string folder = text_at(*base, "uri");
+      uri.insert(0, folder.empty() || folder.ends_with('/') ? folder : folder + "/");
+    }
+    return uri;
+  }
+
   void locate(const json::value& location, Claim& claim) const {
     const json::value& physical = member(location, "physicalLocation");
     const json::value& place = member(physical, "artifactLocation");
     const json::value& artifact = item(array_at(run_, "artifacts"), integer_at(place, "index", -1));
-    claim.file = path_of_uri(text_at(place, "uri", text_at(member(artifact, "location"), "uri")));
+    claim.file =
+        path_of_uri(full_uri(text_at(place, "uri").empty() ? member(artifact, "location") : place));
     const int64_t line = integer_at(member(physical, "region"), "startLine");
     claim.line = line > 0 && line < INT32_MAX ? static_cast<int>(line) : 0;
     for (const json::value& logical : array_at(location, "logicalLocations"))
@@ -130,10 +150,12 @@ Claims claims_in_sarif(const json::value& document) {
   if (const std::string version = text_at(document, "version", "2.1.0"); !version.starts_with("2."))
     return {unreadable("it is SARIF " + head(version, 20) + "; have the tool write 2.1.0")};
   Claims claims;
+  int number = 0;
   for (const json::value& run : array_at(document, "runs")) {
     const Run reader(run);
+    ++number;
     for (const json::value& result : array_at(run, "results"))
-      claims.push_back(reader.claim(result));
+      claims.emplace_back(reader.claim(result)).scan = number;
   }
   return claims;
 }

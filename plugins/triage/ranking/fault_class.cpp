@@ -1,5 +1,7 @@
 #include "ranking/fault_class.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
@@ -132,6 +134,26 @@ std::set<Family> families_in(std::string_view prose) {
     families.insert({null, assertion, recursion, exhaustion, leak});
   if (contains(text, "disclos")) families.insert({bounds, uninitialised});
   return families;
+}
+
+bool describes(std::string_view prose, const FaultClass& fault) {
+  static const RE2 read(R"((?i)read(?:s|ing)?\b|disclos)"), write(R"((?i)writ(?:e|es|ing)\b)");
+  static const RE2 no_fault(R"((?i)spoof|repudiat|tamper|side.channel|supply.chain)");
+  const std::string text(prose), letters = squeezed(prose);
+  const std::set<Family> families = families_in(prose);
+  if (families.empty()) return !RE2::PartialMatch(text, no_fault);
+  if (!families.contains(fault.family)) return false;
+  if (fault.family == bounds) {
+    const bool reads = RE2::PartialMatch(text, read), writes = RE2::PartialMatch(text, write);
+    return reads == writes || fault.effect == (reads ? bad_read : bad_write).effect;
+  }
+  bool names_kin = false;
+  for (const Entry& entry : entries()) {
+    if (entry.fault.family != fault.family || !is_named_in(entry, letters)) continue;
+    if (entry.fault.effect == fault.effect) return true;
+    names_kin = true;
+  }
+  return !names_kin;
 }
 
 int cwe_in(std::string_view text) {

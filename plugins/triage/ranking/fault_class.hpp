@@ -44,6 +44,10 @@ FaultClass class_of(int cwe, std::string_view category, std::string_view title);
 /// Every family that prose speaks of, by name or by effect, as in "denial of service".
 std::set<Family> families_in(std::string_view text);
 
+/// Whether what prose says of a kind of threat, if anything, is true of this fault. It is narrower
+/// than a family: disclosure is no write, and a division by zero no overflow.
+bool describes(std::string_view prose, const FaultClass& fault);
+
 /// The number of the first "CWE-N", or 0.
 int cwe_in(std::string_view text);
 

@@ -52,7 +52,8 @@ Level apply_status(Case& one, const ThreatMatch& match, Level level) {
   }
   if (!threat) return level;
   // A crash that reproduces shows that the mitigation does not hold.
-  if (threat->status == "risk_accepted" || (threat->status == "mitigated" && !one.is_reproduced)) {
+  if (match.is_described && (threat->status == "risk_accepted" ||
+                             (threat->status == "mitigated" && !one.is_reproduced))) {
     one.reasoning.push_back(fmt::format("Lowered, as the threat model marks {} {}.", threat->id,
                                         replace_all(threat->status, "_", " ")));
     return step(level, -1);

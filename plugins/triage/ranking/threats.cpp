@@ -81,15 +81,16 @@ ThreatMatch ThreatMatcher::match(const FaultClass& fault, const std::vector<std:
     if (!names_class && !row.families.empty()) continue;
     if (nearness[i] == 0 && (row.names_code || !names_class)) continue;
     const Threat* threat = row.match.threat;
+    const bool is_described = describes(threat ? threat->threat : row.text, fault);
     if (!threat) {
-      best.deprioritized = row.match.deprioritized;
+      if (is_described) best.deprioritized = row.match.deprioritized;
       continue;
     }
     const std::tuple score(nearness[i], names_class, impact_level(*threat),
                            likelihood_level(*threat));
     if (best.threat && score <= best_score) continue;
     best_score = score;
-    best = row.match;
+    best = {threat, is_described ? row.match.deprioritized : nullptr, is_described};
   }
   return best;
 }

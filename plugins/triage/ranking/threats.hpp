@@ -15,6 +15,9 @@ namespace crs::triage {
 struct ThreatMatch {
   const Threat* threat = nullptr;
   const Deprioritized* deprioritized = nullptr;
+  /// The threat is of the finding's own kind, and not just of its family. Only then may it lower
+  /// it.
+  bool is_described = false;
 };
 
 class ThreatMatcher {

@@ -21,7 +21,7 @@ static void never_called(char* out) {
 
 constexpr const char* claims = R"({"findings": [
   {"file": "C:\\ci\\Src\\codec.c", "line": 5, "category": "Buffer-Overflow", "severity": "HIGH"},
-  {"path": "src/codec.c", "lineno": "8", "type": "buffer overflow", "level": "error", "title": "Fuller"},
+  {"path": "src/codec.c", "lineno": "4", "type": "buffer overflow", "level": "error", "title": "Fuller"},
   {"file": "src/codec.c", "line": 12, "cwe": "CWE-787"},
   {"file": "util.c", "line": 1, "category": "ambiguous"},
   {"file": "gone.c", "line": 1, "category": "absent"},
@@ -85,6 +85,41 @@ TEST_CASE("every claim is kept, located, merged and routed") {
     CHECK(run.of(input, "verify_verdict") == "needs_manual_test");
     CHECK(texts_at(run.bug(input), "refute_reasons") == std::vector<std::string>{"doesnt_exist"});
   }
+}
+
+TEST_CASE("a SARIF result is located by its bases, and only where the target has that place") {
+  const Workspace work;
+  write_target(work);
+  work.write("target/main.c", "int main(void) {}\n");
+  json::array results;
+  for (const auto& [base, uri, line] : {std::tuple{"B", "util.c", 1},
+                                        {"TOP", "src/codec.c", 5},
+                                        {"TOP", "src/codec.c", 8},
+                                        {"TOP", "src/codec.c", 14},
+                                        {"OTHER", "lib/codec.c", 5},
+                                        {"OTHER", "main.c", 1},
+                                        {"LOOP", "util.c", 1},
+                                        {"UNDEFINED", "a/util.c", 1}})
+    results.push_back(parse_json(fmt::format(
+        R"({{"ruleId": "overflow", "message": {{"text": "Too far."}}, "locations": [{{"physicalLocation":
+        {{"artifactLocation": {{"uri": "{}", "uriBaseId": "{}"}}, "region": {{"startLine": {}}}}}}}]}})",
+        uri, base, line)));
+  work.write("scan.sarif", R"({"version": "2.1.0", "runs": [{"originalUriBaseIds": {
+    "TOP": {"uri": "file:///ci/my%20codec/"}, "B": {"uri": "b/", "uriBaseId": "TOP"},
+    "OTHER": {"uri": "file:///ci/other/"}, "LOOP": {"uri": "x/", "uriBaseId": "LOOP"}},
+    "results": )" + compact_json(results) +
+                               "}]}");
+  const TriageRun run(work, "out", {"--input", "finding=scan.sarif"}, "./given.json");
+
+  CHECK(run.of("#0", "file") == "b/util.c");
+  CHECK(run.of("#1", "function") == "set_name");
+  CHECK(run.of("#2", "function") == "codec_parse");
+  CHECK_CONTAINS(run.of("#3", "rationale"), "src/codec.c ends at line 13");
+  CHECK_CONTAINS(run.of("#4", "rationale"), "no file /ci/other/lib/codec.c, only src/codec.c");
+  CHECK_CONTAINS(run.of("#5", "rationale"), "which its scan has at /ci/my codec/");
+  for (const char* input : {"#3", "#4", "#5", "#6"})
+    CHECK(run.of(input, "verify_verdict") == "needs_manual_test");
+  CHECK(run.of("#7", "file") == "a/util.c");
 }
 
 TEST_CASE("an accepted or deprioritised threat lowers its findings") {

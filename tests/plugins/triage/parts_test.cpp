@@ -90,6 +90,29 @@ TEST_CASE("a finding falls under the threat of its own class and code") {
   CHECK(!match(476, "load").threat);
 }
 
+TEST_CASE("a row lowers only what it describes") {
+  const auto [row, lowered, kept] = GENERATE(table<std::string, int, int>({
+      {"Information disclosure", 125, 787},
+      {"Information disclosure", 457, 119},
+      {"Out-of-bounds reads", 126, 122},
+      {"Division by zero", 369, 190},
+      {"Double free", 415, 416},
+      {"SQL injection", 89, 134},
+      {"Denial of service", 476, 787},
+  }));
+  ThreatModel listed;
+  listed.deprioritized = {{row, "Not ours"}, {"Spoofing in a.c", "No users"}};
+  ThreatModel accepted;
+  accepted.threats.emplace_back().threat = row;
+  ThreatMatcher by_list(listed), by_status(accepted);
+  for (const int cwe : {lowered, kept}) {
+    INFO(row << ", CWE-" << cwe);
+    const FaultClass fault = class_of(cwe, "", "");
+    CHECK((by_list.match(fault, {"copy", "a.c"}, {}).deprioritized != nullptr) == (cwe == lowered));
+    CHECK(by_status.match(fault, {"copy", "a.c"}, {}).is_described == (cwe == lowered));
+  }
+}
+
 TEST_CASE("votes decide a claim, and never a reproduced crash") {
   json::object found = with_opinions(R"([
     {"finding": "f001", "votes": [{"verdict": "false_positive"}]},
