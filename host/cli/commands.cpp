@@ -56,7 +56,7 @@ Subcommand run() {
             {"time", "SECONDS",
              "How long each round searches (60). A larger one goes on from there."},
             {"rounds", "N", "Go round up to N times, while there is something new (1)."},
-            {"jobs", "N", "Cores to use (all)."}} +
+            {"jobs", "N", "Cores to use (all that a container's limits allow)."}} +
           pipeline_flags() + model_flags() +
           Flags{{"fail-on", "LEVEL", "Exit with 1 when a result is of this level or higher."},
                 {"mount", "DIR", "Show the sandbox one more folder, read-only.", true},

@@ -4,6 +4,7 @@
 #include <crs/toolkit/text.hpp>
 
 #include "base/errors.hpp"
+#include "base/machine.hpp"
 #include "cli/assembly.hpp"
 #include "cli/commands.hpp"
 #include "engine/engine.hpp"

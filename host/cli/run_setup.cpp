@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
 
+#include "base/machine.hpp"
 #include "services/sandbox/sandbox.hpp"
 
 namespace crs::host {

@@ -1,11 +1,8 @@
 #include "engine/capacity.hpp"
 
-#include <sched.h>
-#include <unistd.h>
-
 #include <algorithm>
 
-#include "base/limits.hpp"
+#include "base/machine.hpp"
 
 namespace crs::host {
 namespace {
@@ -21,10 +18,7 @@ uint64_t memory_of(const Job& job) { return job.preparing ? 0 : job.info().memor
 }  // namespace
 
 Capacity::Capacity(unsigned cores, bool cluster)
-    : cores_(cores),
-      cluster_(cluster),
-      memory_mb_(static_cast<uint64_t>(sysconf(_SC_PHYS_PAGES)) *
-                 static_cast<uint64_t>(getpagesize()) / limits::kMiB) {}
+    : cores_(cores), cluster_(cluster), memory_mb_(available_memory_mb()) {}
 
 std::optional<Job> Capacity::next(std::list<Plan>& plans, bool background) {
   const Used& used = used_[background];
@@ -63,12 +57,6 @@ void Capacity::release(const Job& job) {
   used_[job.background()].cores -= job.cores;
   used_[job.background()].memory_mb -= memory_of(job);
   job.plan->busy_cores -= job.cores;
-}
-
-unsigned available_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores))
-                                                         : 1;
 }
 
 }  // namespace crs::host

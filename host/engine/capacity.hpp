@@ -34,7 +34,4 @@ class Capacity {
   Used used_[2];
 };
 
-/// The cores that this process may run on.
-unsigned available_cores();
-
 }  // namespace crs::host

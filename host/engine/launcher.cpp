@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <crs/toolkit/text.hpp>
 #include <csignal>
+#include <cstdlib>
 
 #include "base/installation.hpp"
 #include "worker/environment.hpp"
@@ -16,6 +18,16 @@ std::vector<std::string> slurm_environment(std::vector<std::string> asked_for = 
   return worker_environment(asked_for);
 }
 
+/// Slurm takes only one way of asking for memory, and the user's comes first.
+bool has_memory_request(const Cluster& cluster) {
+  const auto is_set = [](const char* name) { return std::getenv(name) != nullptr; };
+  const auto asks = [](const std::string& word) {
+    return word == "--mem" || word.starts_with("--mem=") || word.starts_with("--mem-per-");
+  };
+  return is_set("SLURM_MEM_PER_CPU") || is_set("SLURM_MEM_PER_GPU") ||
+         std::ranges::any_of(cluster.arguments, asks);
+}
+
 ChildSettings srun_command(const Shape& shape, const Cluster& cluster) {
   ChildSettings settings;
   settings.argv = {"srun",
@@ -25,7 +37,8 @@ ChildSettings srun_command(const Shape& shape, const Cluster& cluster) {
                    "--exact",
                    "--job-name=crs-" + shape.plugin->info->name,
                    fmt::format("--cpus-per-task={}", shape.cores)};
-  if (shape.memory_mb > 0) settings.argv.push_back(fmt::format("--mem={}M", shape.memory_mb));
+  if (shape.memory_mb > 0 && !has_memory_request(cluster))
+    settings.argv.push_back(fmt::format("--mem={}M", shape.memory_mb));
   if (!cluster.lost_nodes.empty())
     settings.argv.push_back("--exclude=" + join(cluster.lost_nodes, ","));
   settings.argv.insert(settings.argv.end(), cluster.arguments.begin(), cluster.arguments.end());

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "base/errors.hpp"
+#include "base/machine.hpp"
 
 namespace crs::host {
 namespace {
@@ -117,10 +118,13 @@ void Store::check_format(Access access) {
     if (format == 0) throw Error(results_.string() + " holds no run yet.");
     return;
   }
-  // Readers never block the writer, and a commit survives the process without waiting for a disk.
-  database_->script(
-      "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32768;"
-      "PRAGMA wal_autocheckpoint=16384");
+  // With a write-ahead log, readers never block the writer, and a commit survives the process
+  // without waiting for a disk. But it needs memory that all who open the index share.
+  database_->script(is_network_folder(folder_)
+                        ? "PRAGMA journal_mode=TRUNCATE; PRAGMA busy_timeout=120000"
+                        : "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+                          "PRAGMA wal_autocheckpoint=16384");
+  database_->script("PRAGMA cache_size=-32768");
   if (format == 0)
     database_->script(fmt::format("BEGIN; {} PRAGMA user_version={}; COMMIT", kTables, kFormat));
 }

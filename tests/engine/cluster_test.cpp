@@ -78,3 +78,14 @@ TEST_CASE("on Slurm, stopping or killing the run cancels its jobs") {
   CHECK(result.status == 0);
   CHECK(result.out.ends_with("3\n137\n"));
 }
+
+TEST_CASE("on Slurm, memory that was asked for by the core is not asked for again") {
+  const ToyRun toy;
+  SKIP_UNLESS(can_start_cluster(toy), "needs root and Slurm");
+  const Result result = on_cluster(
+      toy, fmt::format("set -e; salloc --ntasks=2 --mem-per-cpu=100 {}; {}",
+                       toy.line({"--executor", "slurm"}, "inside"),
+                       toy.line({"--executor", "slurm", "--slurm-arg=--mem-per-cpu=100"})));
+  INFO(result.err);
+  CHECK(result.status == 0);
+}

@@ -57,6 +57,17 @@ TEST_CASE("a command gives its output, its status and its signal") {
   CHECK(crashed.reason == "was killed by SIGSEGV");
 }
 
+TEST_CASE("a command may ask for the same addresses in every run") {
+  Sandbox sandbox({.isolated = GENERATE(true, false)});
+  const Pairs environment{{"CRS_FIXED_ADDRESSES", "1"}};
+  auto variables = detail::list_of(environment);
+  const auto stack = [&](crs_command_t command) {
+    return finish(start(sandbox, {"grep", "stack", "/proc/self/maps"}, command)).out;
+  };
+  SKIP_UNLESS(stack({}) != stack({}), "this machine does not randomise addresses");
+  CHECK(stack({.environment = variables.get()}) == stack({.environment = variables.get()}));
+}
+
 TEST_CASE("what cannot be started says so") {
   Sandbox sandbox({.isolated = GENERATE(true, false)});
   const Outcome missing = finish(start(sandbox, {"no-such-program"}));

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <linux/keyctl.h>
+#include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
@@ -152,7 +153,9 @@ Launched launch(const Command& command, const SandboxSettings& settings) {
   }
   append(child.argv, kernel_limits(command, settings.isolated));
   append(child.argv, command.argv);
+  const bool has_fixed_addresses = command.environment.contains("CRS_FIXED_ADDRESSES");
   child.before_exec = [&] {
+    if (has_fixed_addresses) personality(ADDR_NO_RANDOMIZE);
     yield_to_others(settings.background);
     if (settings.isolated) leave_keyring();
     return !handover || handover->enter();

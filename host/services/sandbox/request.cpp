@@ -7,6 +7,8 @@
 #include <crs/toolkit/text.hpp>
 #include <cstring>
 
+#include "base/machine.hpp"
+
 namespace crs::host::sandbox {
 namespace {
 
@@ -75,7 +77,9 @@ Command read_command(const crs_command_t& raw) {
   }
   command.folder = given.folder ? absolute_path(given.folder, "the working folder") : "/tmp";
   command.seconds = given.seconds > 0 ? given.seconds : 600;
-  command.memory_mb = given.memory_mb ? given.memory_mb : 4096;
+  // At a container's limit the kernel may kill all that is in it, so the meter must act first.
+  command.memory_mb =
+      std::min<uint64_t>(given.memory_mb ? given.memory_mb : 4096, available_memory_mb() * 3 / 4);
   command.processes = given.processes ? given.processes : 512;
   command.disk_mb = given.disk_mb ? given.disk_mb : 4096;
   command.output_mb = given.output_mb ? given.output_mb : 64;
