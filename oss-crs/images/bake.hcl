@@ -1,4 +1,4 @@
-// The prepare phase. OSS-CRS runs it in a CRS's folder, two levels below the repository's top.
+// The prepare phase. OSS-CRS runs it in a CRS's folder. The context is the top of crs's source.
 group "default" {
   targets = ["crs"]
 }

@@ -90,7 +90,11 @@ std::vector<std::pair<std::string, Tier>> climb(const Task& task, const JudgedPa
   Tier reproduce = not_checked("There is no patched build.");
   Tier regress = reproduce;
   if (absent.empty()) {
-    const Response built = ask_sidecar(task, "apply-patch-build", patch.diff);
+    // Unnamed, a builder is found only when the whole campaign has just one.
+    std::vector<std::string> builder;
+    if (const std::string name = task.option("builder"); !name.empty())
+      builder = {"--builder-name=" + name};
+    const Response built = ask_sidecar(task, "apply-patch-build", patch.diff, builder);
     build = build_tier(built);
     if (build.state == "passed") {
       reproduce = reproduce_tier(task, patch, built.rebuild_id);

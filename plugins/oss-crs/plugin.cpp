@@ -20,6 +20,10 @@ constexpr const char* kOptions = R"json({
       "items": {"enum": ["pov", "seed", "bug-candidate", "patch", "report", "harnesses"]},
       "default": ["pov", "seed", "bug-candidate", "patch", "report", "harnesses"]
     },
+    "builder": {
+      "description": "The name of this CRS's entry in `target_build_phase`, whose image rebuilds a patch.",
+      "type": "string", "default": ""
+    },
     "povs": {
       "description": "Submit each crashing input as it is `found`, or the smallest one of each of the `bugs`.",
       "enum": ["found", "bugs"], "default": "found"

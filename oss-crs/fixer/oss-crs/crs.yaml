@@ -7,7 +7,7 @@ prepare_phase:
   hcl: ../images/bake.hcl
 
 target_build_phase:
-  - name: build
+  - name: crs-build
     dockerfile: ../images/builder.Dockerfile
     outputs: [build, project]
 

@@ -80,11 +80,58 @@ TEST_CASE("libCRS's builder and runner commands are driven as it expects") {
   const Campaign campaign;
   install_libcrs(campaign);
   const fs::path server = source_dir() / "tests/plugins/oss-crs/fixtures/sidecars.py";
-  const Result result =
-      campaign.inside(fmt::format("OSS_CRS_REBUILD_OUT_DIR=$PWD/rebuilt python3 {} {}",
-                                  shell_quote(server.string()), campaign.joined()));
+  const Result result = campaign.inside(fmt::format(
+      "OSS_CRS_REBUILD_OUT_DIR=$PWD/rebuilt python3 {} {}", shell_quote(server.string()),
+      campaign.joined("--set oss-crs.builder=crs-build")));
   INFO(result.err);
   REQUIRE(result.status == 0);
   CHECK(campaign.sidecar_tiers() == "passed passed not_checked");
   CHECK(campaign.submitted("patches").size() == 1);
+}
+
+TEST_CASE(
+    "an exported CRS names nothing outside its folder, and the builder that run-crs asks for") {
+  SKIP_UNLESS(checkout(), kReason);
+  const Workspace work;
+  const std::string role = GENERATE("harness-gen", "finder", "triage", "fixer");
+  work.write("check.py", R"py(import pathlib, re
+from oss_crs.src.config.crs import CRSConfig
+config = CRSConfig.from_yaml_file(pathlib.Path("oss-crs/crs.yaml"))
+(build,) = config.target_build_phase.builds
+paths = [config.prepare_phase.hcl, build.dockerfile]
+paths += [module.dockerfile for module in config.crs_run_phase.modules.values()]
+paths += re.findall(r'(?:context|dockerfile) *= "(.*)"', pathlib.Path(paths[0]).read_text())
+print([pathlib.Path(p).resolve(strict=True).is_relative_to(pathlib.Path.cwd()) for p in paths])
+print("builder=" + build.name + ")" in pathlib.Path("oss-crs/images/run-crs").read_text())
+)py");
+  const Result result = work.shell(
+      fmt::format("{} {} crs && cd crs && {} ../check.py",
+                  shell_quote((source_dir() / "oss-crs/export").string()), role, python()));
+  INFO(result.err);
+  CHECK(result.out == "[True, True, True, True, True]\nTrue\n");
+}
+
+TEST_CASE("build-target works in the build phase, and in a rebuild by the builder's own script") {
+  SKIP_UNLESS(checkout(), kReason);
+  const Campaign campaign;
+  install_libcrs(campaign);
+  campaign.write("bin/compile", "#!/bin/sh\necho \"$CFLAGS\" | cat - a.c >\"$OUT/made\"\n", true);
+  campaign.write("src/lib/a.c", "old\n");
+  campaign.write("src/build.sh", "");
+  campaign.write("fix.diff", "--- a/a.c\n+++ b/a.c\n@@ -1 +1 @@\n-old\n+new\n");
+  // The script changes git's settings, so it gets a home of its own.
+  const Result result = campaign.inside(fmt::format(
+      R"(set -e; top=$PWD; mkdir made; cd src/lib
+      export HOME=$top SRC=$top/src OUT=$top/made OSS_CRS_BUILD_CMD={}
+      OSS_CRS_REPO_PATH=$PWD OSS_CRS_BUILD_OUT_DIR=$top/first $OSS_CRS_BUILD_CMD
+      sed "s|/tmp/|$top/|" {}/oss-crs-infra/builder-sidecar/oss_crs_handler.sh >$top/handler
+      OSS_CRS_REBUILD_ID=1 OSS_CRS_BUILD_OUT_DIR=$top/second bash $top/handler $top/fix.diff $OUT)",
+      shell_quote((source_dir() / "oss-crs/images/build-target").string()),
+      shell_quote(checkout())));
+  INFO(result.out << result.err);
+  REQUIRE(result.status == 0);
+  CHECK(files_below(campaign / "first/project") ==
+        std::vector<std::string>{"Dockerfile", "build.sh"});
+  CHECK(campaign.read("first/project/Dockerfile") == "WORKDIR $SRC/lib\n");
+  CHECK_CONTAINS(campaign.read("second/build/made"), "/src/lib=/src/project\nnew\n");
 }
