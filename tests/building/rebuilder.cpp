@@ -51,6 +51,7 @@ json::object describe(const Build& build) {
           {"fuzzer_flags", json_array(harness.fuzzer_flags)},
           {"focus_areas", json_array(build.focus_areas())},
           {"crashes", crashes(build, "K5")},
+          {"trace", output_of(build, "K5", "symbolize=1")},
           {"is_clean", contains(output_of(build, "K1"), "Executed")},
           {"script", build.environment_script() + build.build_script({harness.name})}};
 }

@@ -160,6 +160,28 @@ TEST_CASE("the reference harness's config.yaml") {
   CHECK(texts_at(notes, "focus_areas") == Words{"pick: the table"});
 }
 
+TEST_CASE("a config.yaml whose library is in a folder of its own, and set up by the Dockerfile") {
+  const std::string library = GENERATE("src/", "");
+  const Project project;
+  project.add("entry.c", kTool);
+  project.add("Dockerfile",
+              "FROM gcc:14\nRUN apt-get update\nRUN cd /work/src && \\\n  sh setup\n");
+  project.add("config.yaml",
+              "source_root: /work/src\nbinary_path: /work/entry\ngithub_url: URL\ncommit: abc\n"
+              "build_command: cd /work/src && make && gcc -I/work/src/src -o /work/entry "
+              "/work/entry.c /work/src/src/pick.o\n");
+  CHECK_THROWS_WITH(recipes_for(project / "target", {}, read_settings(project / "target")),
+                    "config.yaml: the library is missing, and crs fetches nothing. Put URL at abc "
+                    "in the target's folder src/");
+  project.add_library(library + "src/");
+  project.add(library + "Makefile", "include made.mk\n");
+  project.add(library + "setup", "echo 'all: src/pick.o' >made.mk\n");
+  const json::value notes = project.notes("mend");
+  CHECK(text_at(notes, "path") == library + "src/pick.c");
+  CHECK(member(notes, "crashes") == true);
+  CHECK(member(notes, "mended_crashes") == false);
+}
+
 TEST_CASE("bad settings are refused with their cause") {
   CHECK(problem_with("crs.json", "\xEF\xBB\xBF{\"Flags\": \"-DA -DB\"}\r\n").empty());
   CHECK(problem_with("config.yaml", "{{ another tool's template").empty());

@@ -145,10 +145,12 @@ TEST_CASE("the user's threat model is kept and steers the focus") {
 TEST_CASE("the target's settings steer the focus and the threat model, with no build") {
   const Audit audit;
   audit.write("notes/config.yaml",
-              "focus_areas:\n  - note_decode_title\nknown_bugs:\n  - a stale body\n");
+              "focus_areas:\n  - note_decode_title\nknown_bugs:\n  - a stale body\n"
+              "attack_surface: |\n  Notes come\n  ## by mail\n");
   REQUIRE(audit.run({"--set", "recon.analyzer_seconds=0"}).status == 0);
   CHECK(text_at(audit.areas().at(0), "origin") == "config");
   CHECK_CONTAINS(audit.read("out/THREAT_MODEL.md"), "a stale body");
+  CHECK_CONTAINS(audit.read("out/THREAT_MODEL.md"), "Notes come ## by mail");
 }
 
 TEST_CASE("a diff narrows the focus and the candidates") {

@@ -18,6 +18,8 @@ constexpr std::pair<std::string_view, Finder> kSystems[] = {{"cmake", cmake_reci
                                                             {"sources", sources_recipe}};
 
 std::vector<Recipe> bare_recipes(const Tree& tree, const Tree* project, const Settings& settings) {
+  if (!settings.build.empty() && !settings.source_root.empty())
+    return {reference_recipe(tree, settings)};
   if (!settings.build.empty())
     return {{.system = "custom",
              .script = settings.build,
@@ -57,7 +59,7 @@ std::vector<Recipe> recipes_for(const fs::path& target, const fs::path& beside,
   std::vector<Recipe> recipes = bare_recipes(tree, beside.empty() ? nullptr : &project, settings);
   for (Recipe& recipe : recipes) {
     recipe.sanitizer = settings.sanitizer;
-    if (!recipe.makes_harnesses && tree.has("run_tests.sh"))
+    if (!recipe.makes_harnesses && tree.has("run_tests.sh") && settings.image_test.empty())
       recipe.test_script = "bash run_tests.sh";
     if (settings.test) recipe.test_script = *settings.test;
     recipe.flags.insert(recipe.flags.end(), settings.flags.begin(), settings.flags.end());

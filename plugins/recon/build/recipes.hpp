@@ -14,6 +14,8 @@ std::vector<Recipe> recipes_for(const fs::path& target, const fs::path& beside,
 
 /// `project` is where build.sh may be, if not in the target.
 std::optional<Recipe> oss_fuzz_recipe(const Tree& tree, const Tree* project);
+/// For a config.yaml with a `source_root`. Throws Error when the library is missing.
+Recipe reference_recipe(const Tree& tree, const Settings& settings);
 std::optional<Recipe> cmake_recipe(const Tree& tree, const Settings& settings);
 std::optional<Recipe> meson_recipe(const Tree& tree, const Settings& settings);
 std::optional<Recipe> autotools_recipe(const Tree& tree, const Settings& settings);

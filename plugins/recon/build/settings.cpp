@@ -116,7 +116,8 @@ Words yaml_texts(const YAML::Node& node) {
 /// Other tools use the name config.yaml too, so members that are not ours are left alone.
 void apply_yaml(Settings& settings, const std::string& text) {
   if (!contains(lower(text), "_command") && !contains(lower(text), "binary_path") &&
-      !contains(lower(text), "focus_areas") && !contains(lower(text), "known_bugs"))
+      !contains(lower(text), "focus_areas") && !contains(lower(text), "known_bugs") &&
+      !contains(lower(text), "attack_surface"))
     return;
   std::map<std::string, Words> members;
   try {
@@ -129,15 +130,21 @@ void apply_yaml(Settings& settings, const std::string& text) {
   } catch (const YAML::Exception& error) {
     throw Error(fmt::format("config.yaml, line {}: {}", error.mark.line + 1, error.msg));
   }
-  // Its commands are written for a container that has the sources at source_root.
   std::string root = join(members["source_root"], "");
   while (root.ends_with('/')) root.pop_back();
-  const auto command = [&](const char* name) {
-    const std::string script = join(members[name], "\n");
-    return root.starts_with('/') ? replace_all(script, root, "${SRC}/project") : script;
-  };
-  settings.build = command("build_command");
-  if (!members["test_command"].empty()) settings.test = command("test_command");
+  settings.build = join(members["build_command"], "\n");
+  const std::string test = join(members["test_command"], "\n");
+  if (root.starts_with('/') && !settings.build.empty()) {
+    settings.source_root = root;
+    settings.image_folder = fs::path(join(members["binary_path"], "")).parent_path();
+    if (settings.image_folder.size() < 2) settings.image_folder = root;
+    settings.image_test = test;
+    if (!members["github_url"].empty() && !members["commit"].empty())
+      settings.origin = members["github_url"].front() + " at " + members["commit"].front();
+  } else if (!test.empty()) {
+    settings.test = root.starts_with('/') ? replace_all(test, root, "${SRC}/project") : test;
+  }
+  settings.attack_surface = join(members["attack_surface"], " ");
   if (!members["binary_path"].empty())
     settings.programs = {program_from({members["binary_path"].front(), "@@"})};
   settings.focus_areas = members["focus_areas"];
@@ -149,7 +156,13 @@ void apply_yaml(Settings& settings, const std::string& text) {
 Settings read_settings(const fs::path& target) {
   Settings settings;
   if (const auto text = read_settings_file(target, "config.yaml")) apply_yaml(settings, *text);
+  const std::string image_build = settings.build;
   if (const auto text = read_settings_file(target, "crs.json")) apply_json(settings, *text);
+  if (settings.build == image_build) return settings;
+  // A command of crs.json's is not written for the image.
+  if (!settings.test && !settings.image_test.empty())
+    settings.test = replace_all(settings.image_test, settings.source_root, "${SRC}/project");
+  settings.source_root.clear();
   return settings;
 }
 

@@ -26,6 +26,13 @@ struct Settings {
   std::optional<Words> dictionaries;
   Words focus_areas;
   Words known_bugs;
+  std::string attack_surface;
+
+  // Of the image that config.yaml's `build` was written for. Without one, `source_root` is empty.
+  std::string source_root;
+  std::string image_folder;  ///< Where the program is.
+  std::string image_test;
+  std::string origin;  ///< The library's repository and commit.
 };
 
 /// crs.json wins over config.yaml. Throws Error, naming the file and the member.

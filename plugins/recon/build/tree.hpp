@@ -31,4 +31,9 @@ class Tree {
   Words files_;
 };
 
+inline bool has_build_system(const Tree& tree) {
+  return tree.has("CMakeLists.txt") || tree.has("meson.build") || tree.has("configure.ac") ||
+         tree.has("configure") || tree.has("Makefile");
+}
+
 }  // namespace crs

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
+#include <cstdlib>
 #include <map>
 
 namespace crs::triage {
@@ -29,12 +30,20 @@ bool turns_off_leaks(const Harness& harness) {
   return contains(settings, "detect_leaks=0");
 }
 
+/// What is slow for a harness that asks for more time is no bug.
+double own_timeout(const Harness& harness) {
+  for (const std::string& flag : harness.fuzzer_flags)
+    if (flag.starts_with("-timeout="))
+      return std::clamp(std::strtol(flag.c_str() + flag.find('=') + 1, nullptr, 10), 0L, 120L);
+  return 0;
+}
+
 }  // namespace
 
 ReplayOptions replay_options(const Build& build, const std::string& harness) {
   const json::value options = options_of(build.task());
   return {.leaks = flag_at(options, "leaks") && !turns_off_leaks(build.harness(harness)),
-          .seconds = number_at(options, "timeout")};
+          .seconds = std::max(number_at(options, "timeout"), own_timeout(build.harness(harness)))};
 }
 
 std::vector<Replay> checked_screen(const Task& task, Replayer& replayer,

@@ -7,6 +7,7 @@
 #   CRS_UNKEYED  lines that say where files are, and do not change the object
 #   CRS_CACHE    objects by key
 #   CRS_TREE     a digest of the names of the target's files, if they are known
+#   CRS_SRC      the folder that holds `project`, if it is not $SRC
 #   CRS_RECORDS  gets KEY.o, KEY.unit, KEY.includes, ID.link and the list `failed`
 #
 # Objects carry the text crs-unit-KEY and programs crs_link_ID. So a finished program tells what it
@@ -31,16 +32,28 @@ case "$PWD/ $* " in
     exec "$clang" "$@" ;;
 esac
 
+# A script may know the target by another name. Records and debug information say `project`.
+src=${CRS_SRC:-${SRC:-/src}} home='' aliases=()
+project=$src/project
+if [[ -L $project ]]; then
+  home=$(realpath "$project")
+  [[ $PWD/ != "$home"/* ]] || cd "$project${PWD#"$home"}" || exit
+  export PWD
+fi
+for name in "$src"/*; do
+  [[ $name == "$project" || ! $name -ef $project ]] || aliases+=("-ffile-prefix-map=$name/=/src/project/")
+done
+
 # Expands response files, and spells paths without the links that give /src its other names.
 arguments=()
 for word in "$@"; do
   if [[ $word == @* && -f ${word#@} ]]; then
     mapfile -t -O "${#arguments[@]}" arguments < <(xargs printf '%s\n' <"${word#@}")
     continue
-  elif [[ -n ${SRC:-} && $word == *"$SRC"/* ]]; then
-    name=${word#*"$SRC"/}
+  elif [[ $word == *"$src"/* ]]; then
+    name=${word#*"$src"/}
     name=${name%%/*}
-    [[ -L $SRC/$name ]] && word=${word/"$SRC/$name"/"$(realpath "$SRC/$name")"}
+    [[ $name != project && -L $src/$name ]] && word=${word/"$src/$name"/"$(realpath "$src/$name")"}
   fi
   arguments+=("$word")
 done
@@ -76,9 +89,43 @@ while (($#)); do
   esac
 done
 ((${#sources[@]})) || [[ $links && $has_input ]] || exec "$clang" "${given[@]}"
+
+# respell ARRAY rewrites each path in it that leads into the target by another way.
+respell() {
+  local -n words=$1
+  local i option path name
+  for i in "${!words[@]}"; do
+    case $((i > 0))${words[i > 0 ? i - 1 : 0]} in 1-[xDUuz] | 1-X* | 1-mllvm | 1-target) continue ;; esac
+    path=${words[i]#-[IL]} name=''
+    option=${words[i]%"$path"}
+    [[ $path != -* && -e $path && $path != /usr/* ]] || continue
+    [[ $path == /* || $path == *..* || $PWD/ != "$project"/* ]] || continue
+    if [[ ! -d $path ]]; then
+      [[ $path == */* ]] || path=./$path
+      name=/${path##*/} path=${path%/*}/
+    fi
+    path=$(cd -P -- "$path" && echo "$PWD") || continue
+    [[ $path/ != "${home:-$project}"/* ]] || path=$project${path#"${home:-$project}"}
+    [[ $path/ != "$src"/* ]] || words[i]=$option$path$name
+  done
+}
+if [[ $home || ($PWD/ == "$src"/* && $PWD/ != "$project"/*) ]]; then
+  respell sources
+  respell flags
+  respell link
+fi
 flags+=("${added[@]}")
 
 digest() { sha256sum | cut -c1-24; }
+
+real_paths() {
+  local path
+  if [[ $home ]]; then
+    xargs -r -d '\n' realpath -m -- | while IFS= read -r path; do echo "${path/#"$home"\//"$project"/}"; done
+  else
+    xargs -r -d '\n' realpath -m --
+  fi
+}
 
 # keep FILE NAME puts a file into the cache, whole or not at all.
 keep() {
@@ -92,7 +139,7 @@ find_key() {
   "$clang" "${flags[@]}" "${unkeyed[@]}" "${depfile[@]}" -E -frewrite-includes "$1" -o "$2" || return
   key=$({ printf '%s\0' "$clang" "$PWD" "$1" "${flags[@]}" && cat "$2"; } | digest)
   sed -n 's/^# 1 "\([^<].*\)"[ 1-4]*$/\1/p' "$2" | sort -u |
-    xargs -r -d '\n' realpath -m -- >"$CRS_RECORDS/$key.includes"
+    real_paths >"$CRS_RECORDS/$key.includes"
   rm -f "$2"
 }
 
@@ -125,8 +172,8 @@ compile() {
     find_key "$@" || return
   fi
   if ! cp "$CRS_CACHE/$key.o" "$2" 2>/dev/null; then
-    "$clang" "${flags[@]}" "${unkeyed[@]}" -Xclang -dwarf-debug-flags -Xclang "crs-unit-$key" \
-      -c "$1" -o "$2" || return
+    "$clang" "${flags[@]}" "${unkeyed[@]}" "${aliases[@]}" \
+      -Xclang -dwarf-debug-flags -Xclang "crs-unit-$key" -c "$1" -o "$2" || return
     if [[ " ${flags[*]} " == *" -DCRS_WRAPPED_MAIN "* ]]; then
       objcopy --redefine-sym main=crs_program_main "$2" || return
     fi
@@ -147,7 +194,7 @@ fi
 for source in "${sources[@]}"; do
   name=${source##*/}
   if ! compile "$source" "${temporary:-${output:-${name%.*}.o}}"; then
-    realpath -m -- "$source" >>"$CRS_RECORDS/failed"
+    real_paths <<<"$source" >>"$CRS_RECORDS/failed"
     exit 1
   fi
 done

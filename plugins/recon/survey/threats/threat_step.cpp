@@ -73,8 +73,12 @@ void write_threat_model(const Task& task) {
   ThreatModel model = draft_threat_model(index, history);
   model.name = task.target();
   describe_limits(model, index, history);
-  if (const Words known = readable_settings(task).known_bugs; !known.empty())
-    model.context += "\n\nThe project knows of these bugs: " + join(known, "; ");
+  const Settings settings = readable_settings(task);
+  if (!settings.known_bugs.empty())
+    model.context += "\n\nThe project knows of these bugs: " + join(settings.known_bugs, "; ");
+  if (const auto lines = lines_of(trim(settings.attack_surface)); !lines.empty())
+    model.context += "\n\nThe project describes its attack surface so: " +
+                     join(Words(lines.begin(), lines.end()), " ");
 
   std::string mode = "bootstrap", inputs = history.head.empty() ? "source" : "source, git history";
   for (const Artifact& artifact : task.inputs("threat-notes/1")) {

@@ -4,6 +4,7 @@
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/toolchain.hpp>
 
+#include "build/own_limit.hpp"
 #include "build/state.hpp"
 
 namespace crs {
@@ -57,7 +58,7 @@ std::string Build::dictionary(const Harness& harness) const {
 }
 
 Command Build::command(Words argv) const {
-  Command command{.argv = std::move(argv)};
+  Command command{.argv = std::move(argv), .environment = constant_environment()};
   for (const auto& [variable, folder] :
        Pairs{{"SRC", "/src"}, {"WORK", "/work"}, {"OUT", "/out"}}) {
     command.environment[variable] = locate(folder);
@@ -73,7 +74,7 @@ Command Build::command(const Harness& harness, const Words& arguments,
   Words argv = {locate(harness.program)};
   append(argv, arguments);
   Command result = command(std::move(argv));
-  result.memory_mb = kHarnessMemoryMb;
+  result.memory_mb = std::max(kHarnessMemoryMb, own_limit(harness, "rss_limit_mb") * 3 / 2);
   // A sanitizer also reads the variables of those that it contains, so all must agree.
   for (const std::string name : {"ASAN", "UBSAN", "MSAN", "TSAN", "LSAN"}) {
     const std::string variable = name + "_OPTIONS";

@@ -38,6 +38,10 @@ constexpr Symptom kSymptoms[] = {
      kMissingTool},
     {R"((Could not resolve host|Network is unreachable|Temporary failure in name resolution))",
      "it needs the network ({}), and the sandbox has none. Put what it fetches in the target"},
+    {R"re((/usr/[^\s'"\x{2019}:]*)[^\n]*Read-only file system)re",
+     "it writes to {}, and the system is read-only in the sandbox. Install under $WORK"},
+    {R"(fatal: (not a git repository))", "it runs git, and its copy of the target is {}"},
+    {R"((?m)^[^\n]*?: (?:line \d+: )?((?:cd|pushd): [^\n]*No such file or directory)$)", "{}"},
     {R"((?:undefined reference to `|undefined symbol: )([^'\n]+))",
      "nothing defines '{}'. If a library does, add it to \"link_flags\" in crs.json"},
     {R"((?m)^(CMake Error[^\n]*\n[^\n]*))", "{}"},
@@ -48,14 +52,18 @@ constexpr Symptom kSymptoms[] = {
 }  // namespace
 
 std::string diagnose(const std::string& log) {
-  const std::string text = valid_utf8(log);
+  // An OSS-Fuzz recipe ends its output so.
+  const size_t notes = std::min(log.rfind("\nNot done from the Dockerfile: "), log.size());
+  const std::string not_done =
+      notes == log.size() ? "" : ". " + head(valid_utf8(trim(log.substr(notes))), 900);
+  const std::string text = valid_utf8(log.substr(0, notes));
   for (const Symptom& symptom : kSymptoms) {
     std::string subject;
     if (!RE2::PartialMatch(text, RE2(symptom.pattern), &subject)) continue;
     subject = replace_all(replace_all(subject, "\n", ""), "/src/project/", "");
-    return fmt::format(fmt::runtime(symptom.cause), head(subject, 300));
+    return fmt::format(fmt::runtime(symptom.cause), head(subject, 300)) + not_done;
   }
-  return "it printed nothing";
+  return "it printed nothing" + not_done;
 }
 
 void check_built(const Outcome& outcome, const std::string& what) {

@@ -112,10 +112,17 @@ bool looks_like_cxx(const Build& build, const std::string& path) {
 
 bool is_cxx_source(const std::string& path) { return !path.ends_with(".c"); }
 
-Words standard_flags(const std::string& sanitizer) {
+Words standard_flags(const Recipe& recipe) {
   Words flags = {"-O1", "-g", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls",
                  "-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"};
-  append(flags, sanitizer_flags(sanitizer));
+  // A project that is fuzzed there is clean under these checks, and may fail the others at once.
+  const std::string oss_fuzz_checks =
+      "array-bounds,bool,builtin,enum,function,integer-divide-by-zero,null,object-size,return,"
+      "returns-nonnull-attribute,shift,signed-integer-overflow,unreachable,vla-bound,vptr";
+  if (recipe.sanitizer == "undefined" && recipe.system == "build.sh")
+    append(flags, {"-fsanitize=" + oss_fuzz_checks, "-fno-sanitize-recover=" + oss_fuzz_checks});
+  else
+    append(flags, sanitizer_flags(recipe.sanitizer));
   flags.emplace_back("-fsanitize=fuzzer-no-link");
   return flags;
 }
@@ -139,10 +146,17 @@ Words constant_link_flags() {
   return flags;
 }
 
+Pairs constant_environment() {
+  // Older sanitizers die at random where the kernel spreads addresses as widely as Ubuntu's does.
+  // Only root can ask whether it does.
+  if (toolchain().version >= 19) return {};
+  return {{"CRS_FIXED_ADDRESSES", "1"}};
+}
+
 Words harness_flags(const BuildState& state, bool is_cxx) {
   Words flags;
   for (const Setting& setting : library_settings(state, is_cxx)) add_setting(flags, setting);
-  append(flags, standard_flags(state.recipe.sanitizer));
+  append(flags, standard_flags(state.recipe));
   append(flags, constant_flags());
   return flags;
 }

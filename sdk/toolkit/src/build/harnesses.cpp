@@ -164,7 +164,7 @@ void wrap_program(BuildState& state, const Program& program, const Built& built)
     std::ranges::replace(harness.units, *main, add_unit(state, renamed));
 
     const std::string source = fmt::format("{}/{}.c", kHarnessFolder, program.name);
-    const Words flags = standard_flags(state.recipe.sanitizer);
+    const Words flags = standard_flags(state.recipe);
     add_overlay(state, source, program_harness_source(program));
     harness.units.push_back(add_unit(state, {source, "/", flags, false, {}, {}}));
     adopt_link(state, harness, link, built);
@@ -199,7 +199,7 @@ void add_harness(BuildState& state, const std::string& source, bool is_generated
       add_unit(state, {source, harness.link_folder, harness_flags(state, is_cxx), is_cxx, {}, {}})};
   const Directives directives = read_directives(view(state).read(source).value_or(""));
   if (!directives.main.empty()) harness.units.push_back(add_renamed_main(state, directives.main));
-  harness.link_flags = standard_flags(state.recipe.sanitizer);
+  harness.link_flags = standard_flags(state.recipe);
   append(harness.link_flags, constant_link_flags());
   harness.link_flags.emplace_back("-fsanitize=fuzzer");
   link_with_library(state, harness);

@@ -57,10 +57,12 @@ class SeedFolder {
 
 /// Reads NAME.options into the harness, and returns the dictionary that it names.
 std::string apply_options(Harness& harness, const std::string& text) {
-  // The others would take the run out of crs's hands.
-  static const Words honoured = {"max_len",          "len_control",  "timeout",
-                                 "only_ascii",       "rss_limit_mb", "malloc_limit_mb",
-                                 "use_value_profile"};
+  // The others would take the run out of crs's hands, or hide its reports.
+  static const Words honoured = {
+      "max_len",         "len_control",       "timeout",       "only_ascii", "rss_limit_mb",
+      "malloc_limit_mb", "use_value_profile", "use_counters",  "use_cmp",    "use_memmem",
+      "cross_over",      "mutate_depth",      "reduce_inputs", "shrink",     "prefer_small",
+      "keep_seed",       "entropic",          "focus_function"};
   std::string section;
   std::string dictionary;
   for (std::string_view line : lines_of(without_bom(text))) {
@@ -78,7 +80,8 @@ std::string apply_options(Harness& harness, const std::string& text) {
       options += fmt::format("{}{}={}", options.empty() ? "" : ":", key, value);
     } else if (section == "libfuzzer" && key == "dict") {
       dictionary = value;
-    } else if (section == "libfuzzer" && std::ranges::count(honoured, key)) {
+    } else if (section == "libfuzzer" &&
+               (std::ranges::count(honoured, key) || (key == "detect_leaks" && value == "0"))) {
       harness.fuzzer_flags.push_back(fmt::format("-{}={}", key, value));
     }
   }

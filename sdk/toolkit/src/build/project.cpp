@@ -40,13 +40,15 @@ class Workshop {
 
   Outcome run_script(const std::string& script, double seconds) const {
     const Mount cache{task_.cache() / "objects", "/crs/cache", true};
-    Command command{.argv = {"bash", "-c",
-                             fmt::format("exec 2>&1; set -e; PATH={}:$PATH\n{}",
-                                         shell_quote(prefix() + "/crs/tools"), script)},
-                    .environment = environment(),
-                    .mounts = {cache, {folder_ / "crs/tools", "/crs/tools"}},
-                    .folder = prefix() + std::string(kProject),
-                    .seconds = seconds};
+    Command command{
+        .argv = {"bash", "-c",
+                 fmt::format("exec 2>&1; set -e; PATH={}:$PATH:{}\n{}",
+                             shell_quote(prefix() + "/crs/tools"),
+                             shell_quote(fs::path(toolchain().cc).parent_path().native()), script)},
+        .environment = environment(),
+        .mounts = {cache, {folder_ / "crs/tools", "/crs/tools"}},
+        .folder = prefix() + std::string(kProject),
+        .seconds = seconds};
     for (const std::string name : {"src", "work", "out", "crs/records"})
       command.mounts.push_back({folder_ / name, "/" + name, true});
     command.environment["CRS_CACHE"] = path_of(task_, cache);
@@ -68,7 +70,7 @@ class Workshop {
   }
 
   Pairs environment() const {
-    const Words standard = standard_flags(recipe_.sanitizer);
+    const Words standard = standard_flags(recipe_);
     Words flags = recipe_.makes_harnesses ? Words() : standard;
     Words link_flags = flags;
     append(flags, recipe_.flags);
@@ -89,12 +91,14 @@ class Workshop {
         // The build's own tools are not under examination.
         {"ASAN_OPTIONS", "detect_leaks=0:detect_odr_violation=0"},
         {"LSAN_OPTIONS", "detect_leaks=0"},
+        {"CRS_SRC", prefix() + "/src"},
         {"CRS_RECORDS", prefix() + "/crs/records"},
         {"CRS_TREE", names_digest_},
         {"CRS_FLAGS", join(flags, "\n")},
         {"CRS_LINK", join(link_flags, "\n")},
         {"CRS_UNKEYED", prefix().empty() ? "" : "-ffile-prefix-map=" + prefix() + "="}};
     if (recipe_.makes_harnesses) variables["CFLAGS"] = variables["CXXFLAGS"] = join(standard, " ");
+    variables.merge(constant_environment());
     return variables;
   }
 
@@ -204,6 +208,18 @@ void keep_links(BuildState& state, const fs::path& built) {
   }
 }
 
+/// So may they through the names that the target had in /src.
+void keep_names(BuildState& state, const fs::path& built) {
+  for (const auto& entry : fs::directory_iterator(built / "src")) {
+    const fs::path relative = "src" / entry.path().filename();
+    if (!entry.is_symlink() || *fs::read_symlink(entry.path()).begin() != "project" ||
+        fs::exists(fs::symlink_status(state.root / relative)))
+      continue;
+    fs::copy_symlink(entry.path(), state.root / relative);
+    state.generated.push_back("/" + relative.string());
+  }
+}
+
 void keep_units(BuildState& state, const fs::path& built) {
   std::set<std::string> files;
   for (const Unit& unit : state.units) {
@@ -213,10 +229,11 @@ void keep_units(BuildState& state, const fs::path& built) {
                read_inside(built / "crs/records", name, size_t{1} << 30).value_or(""));
     // Relative paths start from the compiler's folder, so it must be there, if only empty.
     if (is_in_tree(unit.folder) && !fs::exists(view(state).outside(unit.folder)))
-      write_inside(state.root, unit.folder.substr(1) + "/.keep", "");
+      write_inside(state.root, state.generated.emplace_back(unit.folder + "/.keep").substr(1), "");
   }
   for (const std::string& file : files) keep_generated(state, built, file);
   keep_links(state, built);
+  keep_names(state, built);
   if (state.library.empty()) return;
   Words argv = {"ar", "rcsDT", "library.a"};
   for (const size_t index : state.library)
@@ -269,7 +286,8 @@ Stage restage(const BuildState& state) {
       const std::string relative = path.substr(5);
       const auto original = read_inside(state.root / "pristine", relative);
       write_inside(src, relative, original.value_or(""));
-      if (!original) fs::remove(src / relative);
+      // Its folders go too, as a script that makes one may refuse to find it there.
+      if (!original) remove_inside(src, relative);
     }
     for (const std::string& path : state.removed) remove_inside(src, path.substr(5));
     for (const auto& [path, text] : state.changes) write_inside(src, path.substr(5), text);

@@ -41,8 +41,8 @@ FileRole Build::role_of(const std::string& path) const {
       if (units()[index].source == full && is_below(full, kProject)) return FileRole::library;
   }
   if (const auto relative = target_path(full)) return role_by_name(*relative);
-  // What lies beside the target in /src is there to fuzz it.
-  return is_below(full, "/src") ? FileRole::harness : role_by_name(full);
+  // A file beside the target is there to fuzz it. A folder may be a copy of it, or a dependency.
+  return fs::path(full).parent_path() == "/src" ? FileRole::harness : role_by_name(full);
 }
 
 }  // namespace crs

@@ -30,7 +30,7 @@ std::string portable(const std::string& word) {
 
 /// The flags that are the project's own, each after a space.
 std::string own_flags(const BuildState& state, const Words& flags) {
-  Words ours = standard_flags(state.recipe.sanitizer);
+  Words ours = standard_flags(state.recipe);
   append(ours, constant_flags());
   append(ours, constant_link_flags());
   append(ours, {"-fsanitize=fuzzer", std::string(kLibrary), std::string(kWrappedMain)});
@@ -68,9 +68,12 @@ bool needs_recipe(const BuildState& state, const Harness& harness) {
 std::string recipe_commands(const BuildState& state) {
   std::string text;
   const fs::path src = state.root / "src";
-  for (const std::string& file : files_below(src))
-    if (!is_below(file, "project"))
-      text += write_command("/src/" + file, read_inside(src, file).value_or(""));
+  for (const std::string& file : files_below(src)) {
+    if (is_below(file, "project")) continue;
+    const bool is_made = std::ranges::binary_search(state.generated, "/src/" + file);
+    if (const auto bytes = read_inside(is_made ? state.root / "pristine" : src, file))
+      text += write_command("/src/" + file, *bytes);
+  }
   text += "export JOBS=${JOBS:-$(nproc)}\n";
   if (state.recipe.makes_harnesses)
     return fmt::format("{}(\n{}\n)\n", text, trim(state.recipe.script));
@@ -122,7 +125,7 @@ std::string link_command(const BuildState& state, const Harness& harness) {
 }  // namespace
 
 std::string Build::environment_script() const {
-  Words flags = standard_flags(sanitizer());
+  Words flags = standard_flags(state_->recipe);
   append(flags, constant_flags());
   return fmt::format(R"(for suffix in -{} -19 '' -22 -21 -20 -18 -17 -16 -15 -14 none; do
   command -v "clang++$suffix" >/dev/null && break

@@ -74,10 +74,12 @@ std::optional<std::string> read_tree(const fs::path& root, const std::string& sa
 // flags.cpp
 
 /// What CFLAGS holds.
-Words standard_flags(const std::string& sanitizer);
+Words standard_flags(const Recipe& recipe);
 /// What every compile command gets, whatever the script does with CFLAGS.
 Words constant_flags();
 Words constant_link_flags();
+/// What a program that was built with a sanitizer needs in its environment.
+Pairs constant_environment();
 /// The flags for a harness's source, gathered from the library's units.
 Words harness_flags(const BuildState& state, bool is_cxx);
 bool is_cxx_source(const std::string& path);

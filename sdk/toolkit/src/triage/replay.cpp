@@ -6,13 +6,14 @@
 #include <crs/toolkit/text.hpp>
 #include <span>
 
+#include "build/own_limit.hpp"
 #include "triage/fork_server.hpp"
 #include "triage/symbolizer.hpp"
 
 namespace crs {
 namespace {
 
-constexpr uint32_t memory_limit_mb = 2560;
+constexpr uint32_t usual_memory_mb = 2560;
 constexpr size_t max_input = size_t{256} << 20;
 constexpr size_t max_output = size_t{1} << 20;
 /// Requests sent ahead of their replies.
@@ -56,11 +57,16 @@ struct Replayer::State {
         options(std::move(replay_options)),
         symbolizer(build, harness) {}
 
+  uint32_t memory_limit_mb() const {
+    const uint32_t own = own_limit(harness, "rss_limit_mb");
+    return own ? own : usual_memory_mb;
+  }
+
   Command command(const std::vector<std::string>& arguments) const {
     Command result = build.command(harness, arguments, sanitizer_options(options));
     for (const auto& [name, value] : options.environment) result.environment[name] = value;
     result.mounts.insert(result.mounts.end(), options.mounts.begin(), options.mounts.end());
-    result.memory_mb = 2 * memory_limit_mb;
+    result.memory_mb = 2 * std::max(usual_memory_mb, memory_limit_mb());
     return result;
   }
 
@@ -108,7 +114,7 @@ struct Replayer::State {
     // libFuzzer's limit is on wall time, which a busy machine stretches.
     const double seconds = std::ceil(2 * options.seconds);
     Command fresh = command({fmt::format("-timeout={}", seconds),
-                             fmt::format("-rss_limit_mb={}", memory_limit_mb),
+                             fmt::format("-rss_limit_mb={}", memory_limit_mb()),
                              fmt::format("-detect_leaks={:d}", options.leaks),
                              path_of(build.task(), mount) + "/input"});
     fresh.mounts.push_back(mount);
@@ -119,8 +125,8 @@ struct Replayer::State {
 
   /// Appends results until the server dies, and at least one.
   void fork_each(Inputs inputs, const Pairs& environment, std::vector<Replay>& results) {
-    const ForkServer::Request request{options.leaks ? ForkServer::check_leaks : 0u, memory_limit_mb,
-                                      environment};
+    const ForkServer::Request request{options.leaks ? ForkServer::check_leaks : 0u,
+                                      memory_limit_mb(), environment};
     for (size_t done = 0, sent = 0; done < inputs.size(); ++done) {
       if (inputs[done].size() > max_input) {
         results.push_back(could_not_run("the input is larger than the limit of 256 MiB"));
@@ -149,7 +155,7 @@ struct Replayer::State {
       ++count;
     }
     if (!start_server()) return;
-    server->send({ForkServer::screen, memory_limit_mb, {}}, packed);
+    server->send({ForkServer::screen, memory_limit_mb(), {}}, packed);
     const auto reply = server->receive();
     if (!reply) return server.reset();
     size_t index = 0;
