@@ -1,4 +1,6 @@
 // Claims, from files to TRIAGE.json, with no build.
+#include <fmt/format.h>
+
 #include "triage_run.hpp"
 
 namespace crs::test {
