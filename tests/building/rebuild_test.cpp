@@ -119,6 +119,7 @@ TEST_CASE("a failed build names its cause") {
        "the header 'absent/thing.h' is missing"},
       {"make-thing --all", "the tool 'make-thing' is missing"},
       {"echo 'int main(){}' >a.c; $CC a.c -labsent", "the library 'libabsent' is missing"},
+      {"mkdir /usr/local/thing", "it writes to /usr/local/thing, and the system is read-only"},
       {"echo 'no luck'; exit 1", "it ended with: no luck"},
       {"true\r\n", "CRLF"},
   }));

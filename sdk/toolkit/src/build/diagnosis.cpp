@@ -18,6 +18,8 @@ constexpr const char* kMissingTool = "the tool '{}' is missing. Install it";
 constexpr const char* kMissingPackage =
     "the dependency '{}' is missing. Install its development package, or show its folder with "
     "--mount";
+constexpr const char* kReadOnly =
+    "it writes to {}, and the system is read-only in the sandbox. Install under $WORK";
 
 /// The most telling first.
 constexpr Symptom kSymptoms[] = {
@@ -38,8 +40,8 @@ constexpr Symptom kSymptoms[] = {
      kMissingTool},
     {R"((Could not resolve host|Network is unreachable|Temporary failure in name resolution))",
      "it needs the network ({}), and the sandbox has none. Put what it fetches in the target"},
-    {R"re((/usr/[^\s'"\x{2019}:]*)[^\n]*Read-only file system)re",
-     "it writes to {}, and the system is read-only in the sandbox. Install under $WORK"},
+    {R"re((/usr/[^\s'"\x{2019}:]*)[^\n]*Read-only file system)re", kReadOnly},
+    {R"(file cannot create directory: (/usr/\S*[^\s.]))", kReadOnly},
     {R"(fatal: (not a git repository))", "it runs git, and its copy of the target is {}"},
     {R"((?m)^[^\n]*?: (?:line \d+: )?((?:cd|pushd): [^\n]*No such file or directory)$)", "{}"},
     {R"((?:undefined reference to `|undefined symbol: )([^'\n]+))",
