@@ -28,7 +28,7 @@ constexpr const char* kOptions = R"({
     },
     "max_generated": {
       "description": "The most harnesses to write.",
-      "type": "integer", "minimum": 1, "maximum": 32, "default": 4
+      "type": "integer", "minimum": 1, "maximum": 32, "default": 6
     },
     "checks": {
       "description": "Further checks to try on generated harnesses, with commas between: members, memory, pool.",

@@ -33,6 +33,15 @@ static char *room(void) {
 }
 )";
 
+/// The count is of items whose size is the library's secret, such as frames of some channels.
+bool counts_items(const Callable& function) {
+  const Parameter *output = function.find(Role::output), *size = function.find(Role::output_size);
+  return output && size && !has_word(size->name, "*bytes") &&
+         (has_word(size->name + " " + function.name,
+                   "*frame *frames *samples pixels rows scanlines") ||
+          (output->type.base == Base::nothing && has_word(size->name, "count items nmemb")));
+}
+
 std::string word_for(const Parameter& parameter, const std::string& null) {
   const bool may_be_null = parameter.type.base != Base::container;
   if (may_be_null && has_word(parameter.name, "enc* charset base sep* ns namespace")) return null;
@@ -146,6 +155,9 @@ std::string Writer::size_argument(const Parameter& parameter, const std::string&
 
 std::string Writer::output_argument(const Callable& function, const Parameter& parameter,
                                     Aftermath& after) {
+  if (counts_items(function))
+    return parameter.role == Role::output ? room_argument(parameter.type)
+                                          : size_argument(parameter, "256");
   if (after.capacity.empty()) {
     after.capacity = variable("capacity");
     if (is_message_name(parameter.name)) {
@@ -162,9 +174,14 @@ std::string Writer::output_argument(const Callable& function, const Parameter& p
                                   varies ? "16 + size * 7 % 240" : "4096 + 4 * size"));
     }
   }
-  if (parameter.role != Role::output) return size_argument(parameter, after.capacity);
-  return allocate(parameter.type.base == Base::nothing ? "char" : pointee_text(parameter.type),
-                  after.capacity, "output");
+  if (parameter.role != Role::output) {
+    std::string size = size_argument(parameter, after.capacity);
+    if (size.starts_with('&')) after.length = size.substr(1);
+    return size;
+  }
+  return after.output =
+             allocate(parameter.type.base == Base::nothing ? "char" : pointee_text(parameter.type),
+                      after.capacity, "output");
 }
 
 std::string Writer::number_argument(const Parameter& parameter) {
@@ -176,8 +193,10 @@ std::string Writer::number_argument(const Parameter& parameter) {
                                         parameter.role == Role::flag ? " & 1" : ""));
     return draft.is_cxx ? cast(parameter.type, choice) : choice;
   }
+  if (parameter.usual && (parameter.role != Role::flag || may_choose))
+    return cast(parameter.type, std::to_string(*parameter.usual));
   // Zero is the usual default, but no good as a divisor or a count.
-  std::string value = caution_ == Caution::bare && parameter.role == Role::number ? "1" : "0";
+  std::string value = caution_ >= Caution::bare && parameter.role == Role::number ? "1" : "0";
   if (parameter.role == Role::flag && !may_choose)
     value = "size % 2";
   else if (has_word(name, "nmemb nitems level quality acceleration version"))
@@ -187,6 +206,16 @@ std::string Writer::number_argument(const Parameter& parameter) {
   else if (parameter.role == Role::number && !may_choose)
     value = "size % 3";
   return draft.is_cxx || contains(value, "size") ? cast(parameter.type, value) : value;
+}
+
+std::string Writer::one_of(const std::vector<std::string>& values) {
+  if (values.size() == 1 || !chooses()) return values.front();
+  const std::string choice = variable("choice");
+  draft.choices.push_back(fmt::format("int {} = {} % {};", choice, next_choice(), values.size()));
+  std::string text;
+  for (size_t i = 1; i < values.size(); ++i)
+    text += fmt::format("{} == {} ? {} : ", choice, i, values[i]);
+  return text + values.front();
 }
 
 std::string Writer::enum_argument(const Parameter& parameter) {
@@ -208,8 +237,9 @@ std::string Writer::enum_argument(const Parameter& parameter) {
 std::string Writer::result_argument(const Parameter& parameter, Aftermath& after) {
   const ApiType& type = parameter.type;
   // It may be an array, if a single number was too little.
-  if (caution_ != Caution::none && type.pointers == 1 && type.base != Base::container &&
-      !type.is_reference && is_output_name(parameter.name))
+  const bool may_be_array = may_choose ? caution_ != Caution::none && is_output_name(parameter.name)
+                                       : !is_size_name(parameter.name);
+  if (may_be_array && type.pointers == 1 && type.base != Base::container && !type.is_reference)
     return room_argument(type);
   const std::string name = variable(parameter.name.empty() ? "result" : parameter.name);
   const bool is_pointer = type.pointers == 2;
@@ -217,6 +247,7 @@ std::string Writer::result_argument(const Parameter& parameter, Aftermath& after
   const std::string text =
       contains(type.name, "basic_string<") ? "std::string" : pointee_text(type);
   draft.body.line(declaration(text, name) + start + ";");
+  if (!is_pointer && is_size_name(parameter.name)) after.length = name;
   // A pointer to where parsing stopped is into the input.
   if (is_pointer && !type.is_const && !has_word(parameter.name, "end* next rest tail stop pos"))
     after.pointers.push_back({type, name, true});
@@ -226,7 +257,8 @@ std::string Writer::result_argument(const Parameter& parameter, Aftermath& after
 std::string Writer::argument(const Callable& function, const Parameter& parameter,
                              Aftermath& after) {
   if (&parameter == function.input()) {
-    if (&function != entry_) throw Unsupported{function.name + " takes input of its own"};
+    if (&function != entry_ && stages_ == 0)
+      throw Unsupported{function.name + " takes input of its own"};
     return input_argument(parameter);
   }
   switch (parameter.role) {
@@ -248,11 +280,18 @@ std::string Writer::argument(const Callable& function, const Parameter& paramete
     case Role::jump:
       return jump_argument(parameter.type);
     case Role::word: {
-      const std::string word = word_for(parameter, null());
+      const bool is_null = parameter.usual == 0 && parameter.type.pointers > 0;
+      const std::string word = !key_.empty() ? key_
+                               : is_null     ? null()
+                                             : word_for(parameter, null());
       return parameter.type.base == Base::byte && word != null() ? cast(parameter.type, word)
                                                                  : word;
     }
     case Role::number:
+      if (!may_choose && &parameter == function.index()) {
+        if (index_.empty()) throw Unsupported{"the range of `" + parameter.name + "` is not known"};
+        return cast(parameter.type, index_);
+      }
       // One more size beside an output is how much of it to fill.
       if (is_size_name(parameter.name) && function.find(Role::output))
         return output_argument(function, parameter, after);
@@ -263,7 +302,9 @@ std::string Writer::argument(const Callable& function, const Parameter& paramete
     case Role::choice:
       return enum_argument(parameter);
     case Role::callback:
-      return callback(parameter.type, parameter.name);
+      // An optional call gets no callback where the project's own code gives none.
+      return parameter.usual == 0 && !may_choose ? null()
+                                                 : callback(parameter.type, parameter.name);
     case Role::user_data:
       // Some libraries take a null pointer here for a missing source.
       return function.find(Role::reader) ? "&unread" : null();

@@ -92,6 +92,8 @@ std::string Writer::callback_result(const ApiType& result) {
 }
 
 std::string Writer::callback(const ApiType& type, const std::string& hint) {
+  if (std::vector<std::string> own = catalog_->own_callbacks(type); !own.empty())
+    return one_of(own);
   Shape shape(type);
   if (shape.result.pointers > 0 || has_word(hint, "*alloc* *free") ||
       clang_isFunctionTypeVariadic(type.core))

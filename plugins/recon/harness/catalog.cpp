@@ -1,5 +1,7 @@
 #include "harness/catalog.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
 
@@ -59,7 +61,65 @@ bool destroys(const Callable& function, const std::string& type) {
           !function.allocates);
 }
 
+void read_argument_facts(const json::value& item, std::vector<Parameter>& parameters) {
+  const json::array &usual = array_at(item, "usual"), &bounded = array_at(item, "bounded");
+  for (size_t i = 0; i < std::min({parameters.size(), usual.size(), bounded.size()}); ++i) {
+    if (usual[i].is_int64()) parameters[i].usual = usual[i].get_int64();
+    parameters[i].is_bounded = bounded[i] == true;
+  }
+}
+
+/// Read from the text, since a build with NDEBUG drops the assertion but not the need to keep it.
+bool states_a_condition(std::string_view text, const SourceFunction& function) {
+  static const RE2 assertion(R"((?i)assert\w*\s*\((.*))", RE2::Latin1);
+  static const RE2 not_null(R"(\s*\w+\s*(!=\s*(NULL|nullptr|0)\s*)?\).*)", RE2::Latin1);
+  size_t at = 0;
+  for (int line = 1; line <= function.last_line && at < text.size(); ++line) {
+    const size_t end = std::min(text.find('\n', at), text.size());
+    if (std::string condition;
+        line >= function.line &&
+        RE2::PartialMatch(text.substr(at, end - at), assertion, &condition) &&
+        !RE2::FullMatch(condition, not_null))
+      return true;
+    at = end + 1;
+  }
+  return false;
+}
+
+/// What a name says of the things that it counts or gets, in the singular.
+std::set<std::string> topic_of(const Callable& function) {
+  std::set<std::string> topic;
+  for (std::string word : words_of(last_name(function.name))) {
+    if (has_word(word, "get count size length len num number n of at by index item element") ||
+        contains(lower(function.subject()->name), word))
+      continue;
+    if (word.ends_with('s')) word.pop_back();
+    topic.insert(word);
+  }
+  return topic;
+}
+
 }  // namespace
+
+bool is_used_outside(const SourceIndex& index, const SourceFunction& function) {
+  return std::ranges::any_of(index.callers_of(function), [](const SourceFunction* caller) {
+    return !caller->is_library || caller->name == "main";
+  });
+}
+
+const Parameter* Callable::index() const {
+  // A large constant is a name for something, such as a track, and not a place among others.
+  constexpr long long kLargestUsualIndex = 8;
+  for (const Parameter& one : parameters)
+    if (one.role == Role::number && one.type.base == Base::integer &&
+        one.usual.value_or(0) <= kLargestUsualIndex && !one.has_default && !find(Role::output) &&
+        !has_word(one.name,
+                  "indent* depth level width height precision fmt format* pretty max* *size *len"))
+      return &one;
+  return nullptr;
+}
+
+size_t Callable::others() const { return required_parameters(*this) - (subject() && !is_method()); }
 
 const ApiType* Callable::subject() const {
   if (is_method()) return &owner;
@@ -107,44 +167,65 @@ Catalog::Catalog(Ast ast, const SourceIndex& index, const json::value& api, cons
     if (cursor.kind == CXCursor_VarDecl &&
         describe_type(clang_getCursorType(cursor)).is(Base::jump))
       jump_variable_ = qualified_name(cursor);
-    if (!is_function(cursor))
-      return cursor.kind != CXCursor_ClassTemplate && clang_isDeclaration(cursor.kind) &&
-             spelling(cursor) != "std";
+    if (!is_function(cursor)) return clang_isDeclaration(cursor.kind) && spelling(cursor) != "std";
     const auto found = known.find(symbol_of(cursor));
     if (found == known.end()) return false;
     const json::value& item = *found->second;
     known.erase(found);
-    if (cursor.kind == CXCursor_FunctionTemplate || cursor.kind == CXCursor_Destructor ||
-        spelling(cursor).starts_with("operator") || clang_Cursor_isVariadic(cursor))
-      return false;
-    Callable function{describe_function(cursor, texts_at(item, "parameters"))};
-    function.source = &index.functions().at(integer_at(item, "function"));
-    if (member(item, "success").is_number()) function.success = integer_at(item, "success");
-    function.reach = index.reachable_from(*function.source);
-    for (const SourceFunction* callee : function.reach)
-      function.allocates |=
-          std::ranges::count(callee->risks, "allocation", &RiskyOperation::kind) > 0;
-    function.exits = flag_at(item, "exits");
-    jumps_ |= flag_at(item, "jumps");
-    function.fields = input_fields(function);
-    if (function.find(Role::buffer) || function.find(Role::text))
-      function.contract = contract_of(function, item, build);
-    if (!function.is_deprecated) functions_.push_back(std::move(function));
+    if (cursor.kind != CXCursor_Destructor && !spelling(cursor).starts_with("operator") &&
+        !clang_Cursor_isVariadic(cursor))
+      add(cursor, item, index, build);
     return false;
   });
+  for (const json::value& number : array_at(api, "intrusive"))
+    intrusive_.insert(&index.functions().at(number.to_number<size_t>()));
+  static const RE2 zero(
+      R"((?:#\s*define\s+\w+_(?:OK|SUCCESS)\s+\(?|\w_(?:OK|SUCCESS)\s*=\s*)0(?:x0+)?\b)",
+      RE2::Latin1);
+  std::set<CXFile> headers;
+  for (const Callable& function : functions_) headers.insert(start_of(function.cursor).file);
+  for (CXFile header : headers) succeeds_with_zero_ |= RE2::PartialMatch(ast_.text(header), zero);
+}
+
+void Catalog::add(CXCursor cursor, const json::value& item, const SourceIndex& index,
+                  const Build& build) {
+  Callable function{describe_function(cursor, texts_at(item, "parameters"))};
+  if (function.is_deprecated) return;
+  const SourceFunction& source = index.functions().at(integer_at(item, "function"));
+  function.source = &source;
+  function.header = text_at(item, "header");
+  function.template_arguments = template_arguments(cursor);
+  if (const CXCursor scope = clang_getCursorSemanticParent(cursor);
+      scope.kind == CXCursor_ClassTemplate)
+    function.name = qualified_name(scope) + template_arguments(scope) + "::" + spelling(cursor);
+  if (member(item, "success").is_number()) function.success = integer_at(item, "success");
+  function.reach = index.reachable_from(source);
+  for (const SourceFunction* callee : function.reach)
+    function.allocates |=
+        std::ranges::count(callee->risks, "allocation", &RiskyOperation::kind) > 0;
+  function.exits = flag_at(item, "exits");
+  jumps_ |= flag_at(item, "jumps");
+  function.is_used_outside = is_used_outside(index, source);
+  read_argument_facts(item, function.parameters);
+  function.fields = input_fields(function);
+  const auto [text, is_new] = texts_.try_emplace(source.file);
+  if (is_new) text->second = build.read(source.file).value_or("");
+  function.asserts = states_a_condition(text->second, source);
+  if (function.find(Role::buffer) || function.find(Role::text))
+    function.contract = contract_of(function, item, text->second);
+  functions_.push_back(std::move(function));
 }
 
 Contract Catalog::contract_of(const Callable& function, const json::value& item,
-                              const Build& build) const {
+                              std::string_view source_text) const {
   constexpr int64_t kLargestFloor = 1 << 16;
   const Position start = start_of(function.cursor);
   const std::string_view header = ast_.text(start.file);
   const bool has_body = clang_isCursorDefinition(function.cursor);
   const int last_line = has_body ? start.line : end_of(function.cursor).line;
   const SourceFunction& source = *function.source;
-  const std::string prose =
-      comments_at(header, start.line, last_line) + ". " +
-      comments_at(build.read(source.file).value_or(""), source.line, source.line);
+  const std::string prose = comments_at(header, start.line, last_line) + ". " +
+                            comments_at(source_text, source.line, source.line);
   Contract contract = read_contract(prose, function, header);
   // The size of a string is not an argument, and zeros after it would change nothing.
   if (!function.find(Role::buffer))
@@ -195,6 +276,55 @@ const Callable* Catalog::destroyer(const std::string& type, const Callable& user
   return found.empty() ? nullptr : found.front();
 }
 
+std::vector<std::string> Catalog::rival_prefixes(const std::string& type,
+                                                 const Callable& creator) const {
+  static const RE2 before_verb("(?i)(.+?)(?:new|create|alloc|init).*");
+  std::vector<std::string> prefixes;
+  for (const Callable& function : functions_)
+    if (std::string prefix; !function.is_constructor && creates(function, type) &&
+                            RE2::FullMatch(function.name, before_verb, &prefix) &&
+                            !creator.name.starts_with(prefix) &&
+                            shared_prefix(prefix, creator.name) > 0)
+      prefixes.push_back(prefix);
+  return prefixes;
+}
+
+const Callable* Catalog::counter(const Callable& getter) const {
+  for (const Callable& function : functions_)
+    if (function.subject() && function.subject()->name == getter.subject()->name &&
+        function.others() == 0 && function.result.is(Base::integer) && !function.asserts &&
+        has_word(last_name(function.name), "count size length len num number") &&
+        topic_of(function) == topic_of(getter))
+      return &function;
+  return nullptr;
+}
+
+const Callable* Catalog::earlier_stage(const std::string& type, const Callable& user) const {
+  for (const Callable& function : functions_)
+    if (&function != &user && function.input() && user.input() &&
+        function.input()->role == user.input()->role && is_parsing_name(function.name) &&
+        std::ranges::any_of(function.parameters, [&](const Parameter& one) {
+          return one.type.name == type && one.type.pointers == 1 && !one.type.is_const;
+        }))
+      return &function;
+  return nullptr;
+}
+
+std::vector<std::string> Catalog::own_callbacks(const ApiType& type) const {
+  std::vector<std::string> names;
+  for (const Callable& function : functions_)
+    if (!function.is_method() && has_word(function.name, "cb callback handler") &&
+        clang_equalTypes(clang_getCanonicalType(clang_getCursorType(function.cursor)), type.core))
+      names.push_back(function.name);
+  return names;
+}
+
+bool Catalog::intrudes(const Callable& function, const FunctionSet& known) const {
+  return std::ranges::any_of(function.reach, [&](const SourceFunction* callee) {
+    return intrusive_.contains(callee) && !known.contains(callee);
+  });
+}
+
 std::string Catalog::deallocator() const {
   for (const Callable& function : functions_)
     if (!function.is_method() && has_word(last_name(function.name), "*free") &&
@@ -211,6 +341,7 @@ bool Catalog::is_returned(const std::string& type) const {
 
 std::set<std::string> lineage_of(const ApiType& type) {
   std::set<std::string> names{type.name};
+  if (type.core.kind != CXType_Record) return names;
   for (CXCursor child : children(clang_getTypeDeclaration(type.core)))
     if (child.kind == CXCursor_CXXBaseSpecifier &&
         clang_getCXXAccessSpecifier(child) == CX_CXXPublic)
@@ -223,6 +354,7 @@ bool is_complete(const ApiType& type) {
 }
 
 bool is_class(const ApiType& type) {
+  if (type.base == Base::record && !type.stand_in.empty()) return true;
   return is_complete(type) &&
          (!clang_isPODType(type.core) ||
           std::ranges::any_of(children(clang_getTypeDeclaration(type.core)), is_function));

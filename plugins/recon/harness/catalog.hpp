@@ -19,11 +19,19 @@ struct Callable : ApiFunction {
   bool exits = false;
   std::vector<Parameter> fields;  ///< As from input_fields.
   Contract contract;
+  std::string header;
+  std::string template_arguments;
+  bool asserts = false;          ///< It states a condition that its caller may have to keep.
+  bool is_used_outside = false;  ///< By a test, an example or a program.
 
   /// Its class, or its first struct parameter; null when it has neither.
   const ApiType* subject() const;
   /// The parameter or field that brings the input, or null.
   const Parameter* any_input() const;
+  /// The number that picks one of the subject's parts, or null.
+  const Parameter* index() const;
+  /// How many parameters it needs besides its subject.
+  size_t others() const;
 };
 
 /// The calls around an entry point in the project's tests, examples and programs.
@@ -63,6 +71,18 @@ class Catalog {
   /// Null when the type needs none, or has none.
   const Callable* destroyer(const std::string& type, const Callable& user,
                             const Habits& habits) const;
+  /// The starts of the names that belong to other creators of a type, as x_write_ to x_write_new.
+  std::vector<std::string> rival_prefixes(const std::string& type, const Callable& creator) const;
+  /// What tells how many parts an indexed getter can give, or null.
+  const Callable* counter(const Callable& getter) const;
+  /// The function that parses the same kind of input into a struct which `user` only reads.
+  const Callable* earlier_stage(const std::string& type, const Callable& user) const;
+  /// The library's own functions that fit a callback's type.
+  std::vector<std::string> own_callbacks(const ApiType& type) const;
+  /// Whether it may change files, run a program or connect, in code that is not in `known`.
+  bool intrudes(const Callable& function, const FunctionSet& known) const;
+  /// Whether the header has a constant for success, and that is zero.
+  bool succeeds_with_zero() const { return succeeds_with_zero_; }
   /// What frees the text that the library returns.
   std::string deallocator() const;
   bool is_returned(const std::string& type) const;
@@ -72,13 +92,21 @@ class Catalog {
   const std::string& jump_variable() const { return jump_variable_; }
 
  private:
-  Contract contract_of(const Callable& function, const json::value& item, const Build& build) const;
+  void add(CXCursor cursor, const json::value& item, const SourceIndex& index, const Build& build);
+  Contract contract_of(const Callable& function, const json::value& item,
+                       std::string_view source_text) const;
 
   Ast ast_;
   bool jumps_ = false;
+  bool succeeds_with_zero_ = false;
+  FunctionSet intrusive_;
+  std::map<std::string, std::string> texts_;
   std::string jump_variable_;
   std::vector<Callable> functions_;
 };
+
+/// Whether a test, an example or a program calls it.
+bool is_used_outside(const SourceIndex& index, const SourceFunction& function);
 
 /// A class and all that it derives from.
 std::set<std::string> lineage_of(const ApiType& type);

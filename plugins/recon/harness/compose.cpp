@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
 
+#include "harness/uses.hpp"
 #include "survey/source/names.hpp"
 #include "survey/source/rank.hpp"
 
@@ -10,6 +11,7 @@ namespace crs::recon {
 namespace {
 
 constexpr size_t kMostSetupCalls = 3;
+constexpr double kLeastEnabledWeight = 20;
 
 bool is_finishing_name(std::string_view name) {
   return has_word(last_name(name), "fini finish complete flush final");
@@ -29,7 +31,7 @@ class Composer {
         caution_(caution),
         writer_(catalog, habits, entry, is_cxx, caution) {}
 
-  Composition compose() {
+  Composition compose(const Hindsight& hindsight) {
     std::optional<Held> handle = create_handle();
     writer_.catch_jump(handle);
     if (handle) set_up(*handle);
@@ -39,19 +41,24 @@ class Composer {
     if (!subjects.empty()) {
       Held& driven = handle ? subjects.back() : subjects.front();
       const std::vector<Held> products = drive(driven);
-      // A decoder that has run to its end is in no state for further steps, only for questions.
-      driven.is_const |= writer_.draft.entry_points.size() > 1;
+      driven.is_spent = writer_.draft.entry_points.size() > 1;
       subjects.insert(subjects.begin(), products.begin(), products.end());
+      validate(subjects.front());
     }
     Composition composition{.core_reach = reach_};
+    composition.core_reach.insert(enabled_.begin(), enabled_.end());
     writer_.may_choose = false;
     writer_.draft.body.line(kAcceptedMark);
+    std::erase_if(reach_,
+                  [&](const SourceFunction* one) { return hindsight.missed.contains(one); });
+    UsePicker picker{writer_, catalog_, habits_, hindsight, reach_};
     // An object that is being written to holds nothing that was parsed.
     if (!is_writing_name(entry_.name))
-      for (const Held& subject : subjects) add_uses(writer_, catalog_, habits_, subject, reach_);
+      for (const Held& subject : subjects) add_uses(picker, subject);
     writer_.draft.body.close_all();
     composition.draft = std::move(writer_.draft);
     composition.reach = std::move(reach_);
+    composition.reach.insert(composition.core_reach.begin(), composition.core_reach.end());
     return composition;
   }
 
@@ -76,23 +83,58 @@ class Composer {
     if (!entry_.fields.empty())
       return catalog_.creators(type->name, entry_, habits_).empty() ? writer_.create_plain(*type)
                                                                     : writer_.create(*type, entry_);
-    if (!type || entry_.is_constructor || is_creating_name(entry_.name) || type->pointers == 0 ||
+    if (!type || entry_.is_constructor || type->pointers == 0) return std::nullopt;
+    // An open that returns no object opens the one that it is given, unless it can also make it.
+    const bool makes_it = is_creating_name(entry_.name) &&
+                          (entry_.result.base == Base::record ||
+                           (is_complete(*type) && !catalog_.is_returned(type->name)));
+    if (makes_it || entry_.find(Role::object)->usual == 0 ||
         (type != &entry_.parameters[0].type && (type->is_const || !is_complete(*type))) ||
         catalog_.creators(type->name, entry_, habits_).empty())
       return std::nullopt;
     return writer_.create(*type, entry_);
   }
 
+  /// Turns on the formats and features that the object starts without, the widest first.
+  void enable(const Held& handle) {
+    std::vector<const Callable*> switches;
+    for (const Callable& function : catalog_.functions())
+      if (applies_to(function, handle) && function.others() == 0 && function.result.pointers == 0 &&
+          has_word(last_name(function.name), "support enable register"))
+        switches.push_back(&function);
+    const auto gain = [&](const Callable* one) { return weight_beyond(one->reach, enabled_); };
+    for (size_t count = 0; count < kMostSetupCalls && !switches.empty(); ++count) {
+      const Callable& best = **std::ranges::max_element(switches, {}, gain);
+      if (gain(&best) < std::max(kLeastEnabledWeight, weight_beyond(enabled_) / 16)) return;
+      writer_.draft.body.line(writer_.plain_call(best, handle) + ";");
+      enabled_.insert(best.reach.begin(), best.reach.end());
+    }
+  }
+
+  /// Where the library has a check of what it parsed, its other functions may count on it.
+  void validate(const Held& parsed) {
+    for (const Callable& function : catalog_.functions())
+      if (applies_to(function, parsed) && function.others() == 0 && caution_ < Caution::bare &&
+          has_word(last_name(function.name), "validate verify check") &&
+          !reach_.contains(function.source) &&
+          weight_beyond(function.reach) >= kLeastEnabledWeight &&
+          !catalog_.intrudes(function, reach_) && !writer_.success_test(function, "call").empty()) {
+        call(function, parsed);
+        return;
+      }
+  }
+
   /// What the project's own code does to the object between creating and feeding it.
   void set_up(const Held& handle) {
-    if (caution_ == Caution::bare) return;
+    if (caution_ >= Caution::bare) return;
+    enable(handle);
     const auto creators = catalog_.creators(handle.type.name, entry_, habits_);
     std::vector<const Callable*> steps;
     for (const Callable& function : catalog_.functions())
       if (habits_.before(function) > 0.5 && applies_to(function, handle) && !function.input() &&
           function.result.pointers == 0 && changes_subject(function) &&
-          !function.find(Role::jump) && !is_destroying_name(function.name) &&
-          !has_word(function.name, "get is *alloc* *free") &&
+          !enabled_.contains(function.source) && !function.find(Role::jump) &&
+          !is_destroying_name(function.name) && !has_word(function.name, "get is *alloc* *free") &&
           std::ranges::count(creators, &function) == 0)
         steps.push_back(&function);
     rank_by(steps,
@@ -111,6 +153,12 @@ class Composer {
     }
   }
 
+  /// It steps through the members of what the entry point opened.
+  bool iterates(const Callable& function) const {
+    return is_creating_name(entry_.name) && has_word(last_name(function.name), "next") &&
+           !reach_.contains(function.source) && function.result.name != function.subject()->name;
+  }
+
   /// The calls that do the work when the entry point only attaches input, or that end a stream.
   std::vector<const Callable*> drivers_of(const Held& handle) const {
     const Callable* destroyer = catalog_.destroyer(handle.type.name, entry_, habits_);
@@ -118,7 +166,8 @@ class Composer {
     for (const Callable& function : catalog_.functions()) {
       if (&function == &entry_ || &function == destroyer || function.input() ||
           !applies_to(function, handle) || !changes_subject(function) ||
-          is_creating_name(function.name) ||
+          is_creating_name(function.name) || catalog_.intrudes(function, reach_) ||
+          has_word(last_name(function.name), "validate verify") ||
           has_word(last_name(function.name), "set add append insert get is") ||
           is_writing_name(function.name) != is_writing_name(entry_.name))
         continue;
@@ -126,10 +175,14 @@ class Composer {
       const bool is_work = is_parsing_name(function.name) ||
                            has_word(function.name, "next run step") ||
                            (habits_.after(function) >= 0.5 && !is_destroying_name(function.name));
-      if (is_finishing_name(function.name) || (does_more && is_work)) drivers.push_back(&function);
+      // What fills a buffer is left to the optional calls, which repeat it.
+      if (is_finishing_name(function.name) || iterates(function) ||
+          (does_more && is_work && !(function.find(Role::output) && is_creating_name(entry_.name))))
+        drivers.push_back(&function);
     }
     rank_by(drivers, [&](const Callable* driver) {
-      return weight_beyond(driver->reach, reach_) * (1 + habits_.after(*driver) / 8);
+      return std::pair(iterates(*driver) ? habits_.after(*driver) + 1 : 0,
+                       weight_beyond(driver->reach, reach_) * (1 + habits_.after(*driver) / 8));
     });
     return drivers;
   }
@@ -140,7 +193,9 @@ class Composer {
                               !driver->is_method() ||
                           has_word(driver->name, "next step");
       try {
-        return call(*driver, handle, yields && !writer_.success_test(*driver, "call").empty());
+        return call(*driver, handle,
+                    yields && (driver->result.is(Base::record, 1) ||
+                               !writer_.success_test(*driver, "call").empty()));
       } catch (const Unsupported&) {
         continue;
       }
@@ -154,6 +209,7 @@ class Composer {
   Caution caution_;
   Writer writer_;
   FunctionSet reach_;
+  FunctionSet enabled_;  ///< What the set-up makes the entry point able to call.
 };
 
 }  // namespace
@@ -162,12 +218,24 @@ bool applies_to(const Callable& function, const Held& held) {
   const ApiType* subject = function.subject();
   if (!subject || function.is_constructor || !lineage_of(held.type).contains(subject->name))
     return false;
+  const auto is_rival = [&](const std::string& prefix) {
+    return function.name.starts_with(prefix);
+  };
+  if (std::ranges::any_of(held.rival_prefixes, is_rival)) return false;
   return !held.is_const || (function.is_method() ? function.is_const : subject->is_const);
 }
 
+Draft compose_encoder(const Catalog& catalog, const Habits& habits, const Callable& encoder,
+                      bool is_cxx) {
+  Writer writer(catalog, habits, encoder, is_cxx, Caution::plain_input);
+  writer.show_output();
+  writer.draft.body.close_all();
+  return std::move(writer.draft);
+}
+
 Composition compose(const Catalog& catalog, const Habits& habits, const Callable& entry,
-                    bool is_cxx, Caution caution) {
-  return Composer(catalog, habits, entry, is_cxx, caution).compose();
+                    bool is_cxx, Caution caution, const Hindsight& hindsight) {
+  return Composer(catalog, habits, entry, is_cxx, caution).compose(hindsight);
 }
 
 }  // namespace crs::recon

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "harness/writer.hpp"
+#include "survey/source/names.hpp"
 
 namespace crs::recon {
 
@@ -25,6 +26,21 @@ void Writer::fill_fields(const Held& held) {
     const std::string value =
         field.is_input() ? input_argument(field) : argument(*entry_, field, after);
     draft.body.line(fmt::format("{}{} = {};", held.member(), field.name, value));
+  }
+}
+
+void Writer::fill_settings(const Held& held) {
+  for (CXCursor field : children(clang_getTypeDeclaration(held.type.core))) {
+    if (field.kind != CXCursor_FieldDecl) continue;
+    const ApiType type = describe_type(clang_getCursorType(field));
+    const std::string name = spelling(field);
+    std::string value = type.is(Base::function, 1) ? callback(type, name) : null();
+    if (type.is(Base::integer) && has_word(name, "flags options extensions") && chooses()) {
+      value = variable(name);
+      const std::string low = next_choice(), high = next_choice();
+      draft.choices.push_back(fmt::format("unsigned {} = {} | {} << 8;", value, low, high));
+    }
+    if (value != null()) draft.body.line(fmt::format("{}{} = {};", held.member(), name, value));
   }
 }
 

@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <chrono>
 #include <crs/toolkit/parallel.hpp>
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/threat_model.hpp>
 #include <crs/toolkit/toolchain.hpp>
 
 #include "harness/checks.hpp"
+#include "harness/missed.hpp"
 #include "harness/proposals.hpp"
 #include "harness/trial.hpp"
 #include "survey/source/rank.hpp"
@@ -17,8 +19,12 @@ namespace crs::recon {
 namespace {
 
 constexpr size_t kMostFailures = 6;
-constexpr size_t kMostSamples = 60;
-constexpr size_t kLargestSample = 16 << 10;
+constexpr size_t kMostOwnTrials = 4;
+/// This many harnesses are written however long they take. Others, and extensions, need time left.
+constexpr size_t kFirstHarnesses = 3;
+constexpr std::chrono::seconds kBudget{75};
+constexpr size_t kMostSamples = 100;
+constexpr size_t kLargestSample = 64 << 10;
 /// A harness must add this much code, and this share of what the best one is worth.
 constexpr double kLeastNewWeight = 10;
 constexpr double kLeastShare = 0.001;
@@ -32,6 +38,7 @@ struct Attempt {
   const Proposal* proposal = nullptr;
   Draft draft;
   TrialResult result;
+  FunctionSet missed = {};
 };
 
 struct Recheck {
@@ -64,15 +71,13 @@ class Generator {
         index_(task.input("source-index/1")),
         focus_(task.optional_input("focus/1") ? parse_json(task.input("focus/1")) : nullptr),
         emphasis_(emphasis_of(focus_, index_)),
-        proposals_(propose_harnesses(task, sources_, index_, focus_)) {
+        proposer_(task, sources_, index_),
+        proposals_(proposer_.propose_all(focus_)) {
     for (const Harness& own : build_.harnesses()) names_.insert(own.name);
-    for (const EntryPoint& entry : index_.entry_points())
-      if (is_own_harness(entry))
-        for (const SourceFunction* function : index_.reachable_from(index_.function(entry)))
-          covered_.insert(function);
   }
 
   void run(size_t most) {
+    cover_with_own_harnesses();
     // What the project's own harnesses miss comes first. If the index lacks them, that is unknown.
     const auto is_new = [&](const Proposal& proposal) { return value_of(proposal, covered_) > 0; };
     if (!build_.harnesses().empty() &&
@@ -80,13 +85,18 @@ class Generator {
       if (task_.option("generate") != "always") return;
       covered_.clear();
     }
-    while (kept_.size() < most && failed_.size() < kMostFailures) {
-      std::vector<Attempt> attempts = next_attempts(most - kept_.size());
+    while (kept_.size() < most && failed_.size() < kMostFailures &&
+           (kept_.size() < kFirstHarnesses || has_time())) {
+      std::vector<Attempt> attempts =
+          next_attempts(std::min<size_t>(most - kept_.size(), task_.cores()));
       if (attempts.empty()) break;
       parallel_for(attempts.size(), task_.cores(), [&](size_t i) { attempt(attempts[i]); });
       for (Attempt& done : attempts) {
-        if (done.result.problem.empty())
-          covered_.insert(done.proposal->reach.begin(), done.proposal->reach.end());
+        if (done.result.problem.empty()) {
+          if (has_time()) extend(done);
+          cover(done.proposal->reach, done.missed);
+          written_.insert(written_.end(), done.result.written.begin(), done.result.written.end());
+        }
         (done.result.problem.empty() ? kept_ : failed_).push_back(std::move(done));
       }
       task_.progress("harnesses", kept_.size());
@@ -98,6 +108,56 @@ class Generator {
   }
 
  private:
+  bool has_time() const { return std::chrono::steady_clock::now() - start_ < kBudget; }
+
+  void cover(const FunctionSet& reach, const FunctionSet& missed) {
+    for (const SourceFunction* function : reach)
+      if (!missed.contains(function)) covered_.insert(function);
+  }
+
+  void cover_with_own_harnesses() {
+    FunctionSet reach;
+    for (const EntryPoint& entry : index_.entry_points())
+      if (is_own_harness(entry))
+        for (const SourceFunction* function : index_.reachable_from(index_.function(entry)))
+          reach.insert(function);
+    const std::vector<Harness>& own = build_.harnesses();
+    const auto is_behind_own = [&](const Proposal& one) {
+      return reach.contains(one.entry) && !one.drafts.empty();
+    };
+    Places reached;
+    if (own.size() <= kMostOwnTrials && std::ranges::any_of(proposals_, is_behind_own))
+      for (const Harness& harness : own) reached.merge(try_own_harness(build_, harness.name));
+    cover(reach, reached.empty() ? FunctionSet() : missed_in(reach, reached, index_));
+  }
+
+  /// Writes the harness again with calls for what never ran, and keeps that if it reaches more.
+  void extend(Attempt& one) {
+    Hindsight hindsight{one.missed};
+    for (const auto& [name, reason] : one.result.left_out) hindsight.refused.insert(name);
+    const std::optional<Proposal> again = proposer_.propose(*one.proposal->entry, hindsight);
+    if (!again) return;
+    for (Draft draft : again->drafts) {
+      draft.name = one.draft.name;
+      const auto is_new = [&](const Use& use) {
+        return std::ranges::count(one.draft.uses, use.name, &Use::name) == 0;
+      };
+      if (!has_same_core(draft, one.draft) || std::ranges::none_of(draft.uses, is_new)) continue;
+      std::vector<std::string> samples;
+      for (const std::string& seed : one.result.seeds)
+        if (seed.size() > draft.choice_bytes) samples.push_back(seed.substr(draft.choice_bytes));
+      TrialResult result = try_draft(build_, draft, samples, dictionary_for(*again));
+      if (!result.problem.empty() || result.edges <= one.result.edges) return;
+      result.left_out.insert(result.left_out.end(), one.result.left_out.begin(),
+                             one.result.left_out.end());
+      one.missed = missed_in(one.proposal->reach, result.reached, index_);
+      cover(again->reach, missed_in(again->reach, result.reached, index_));
+      one.draft = std::move(draft);
+      one.result = std::move(result);
+      return;
+    }
+  }
+
   bool is_own_harness(const EntryPoint& entry) const {
     if (entry.input == "harness") return !build_.harnesses().empty();
     return entry.input == "arguments" &&
@@ -183,25 +243,33 @@ class Generator {
     std::vector<std::string> samples;
     const fs::path folder = build_.seeds({.name = proposal.drafts.front().name});
     for (const std::string& file : files_below(folder))
-      if (samples.size() < kMostSamples)
-        if (auto bytes = read_inside(folder, file, kLargestSample)) samples.push_back(*bytes);
-    samples.insert(samples.end(), proposal.samples.begin(), proposal.samples.end());
+      if (auto bytes = read_inside(folder, file, kLargestSample)) samples.push_back(*bytes);
+    // Evenly, since files of one format tend to be named alike.
+    const size_t step = samples.size() / kMostSamples + 1;
+    for (size_t i = 1; step > 1 && i * step < samples.size(); ++i) samples[i] = samples[i * step];
+    samples.resize((samples.size() + step - 1) / step);
+    for (const Draft& encoder : proposal.encoders) {
+      const std::vector<std::string> encoded = encoded_by(build_, encoder, samples);
+      samples.insert(samples.begin(), encoded.begin(), encoded.end());
+    }
+    for (const auto* more : {&written_, &proposal.samples})
+      samples.insert(samples.end(), more->begin(), more->end());
     keep_first(samples, 2 * kMostSamples);
     return samples;
   }
 
   void attempt(Attempt& one) const {
     const std::string name = one.draft.name;
+    const std::vector<std::string> samples = samples_for(*one.proposal);
     bool has_passed = false;
     for (Draft draft : one.proposal->drafts) {
       task_.throw_if_stopped();
       draft.name = name;
-      const TrialResult result =
-          try_draft(build_, draft, samples_for(*one.proposal), dictionary_for(*one.proposal));
+      const TrialResult result = try_draft(build_, draft, samples, dictionary_for(*one.proposal));
       const bool passes = result.problem.empty();
       if (!passes) task_.log(name + " is not kept: " + result.problem);
       if (!has_passed || (passes && result.edges > one.result.edges))
-        one = {one.proposal, draft, result};
+        one = {one.proposal, draft, result, missed_in(one.proposal->reach, result.reached, index_)};
       has_passed |= passes;
       if ((passes && !one.proposal->are_rivals) || result.problem.starts_with("it does not build"))
         return;
@@ -223,7 +291,8 @@ class Generator {
     for (const Attempt& one : kept_) {
       row(*one.proposal, fmt::format("`{}` reached {} of the library's edges in its trial",
                                      one.draft.file(), one.result.edges));
-      for (const std::string& call : one.result.left_out) row(*one.proposal, "Left out " + call);
+      for (const auto& [call, reason] : one.result.left_out)
+        row(*one.proposal, fmt::format("Left out {}: {}", call, reason));
     }
     for (const Recheck& one : rechecks_)
       row(*one.plain->proposal, fmt::format("`{}` adds the {} check, which failed in its trial",
@@ -254,6 +323,9 @@ class Generator {
         task_.emit("harness-file/1", words, {{"file", draft.name + ".dict"}});
       for (const std::string& seed : one.result.seeds)
         task_.emit("seed/1", seed, {{"harness", draft.name}});
+      // What one harness had the library write may be in the format that another reads.
+      for (const std::string& seed : written_)
+        task_.emit("seed/1", std::string(draft.choice_bytes, 0) + seed, {{"harness", draft.name}});
       names.push_back(draft.name);
     }
     for (const auto& [plain, copy, failing] : rechecks_) {
@@ -276,10 +348,13 @@ class Generator {
   const SourceIndex index_;
   const json::value focus_;
   const std::map<const SourceFunction*, double> emphasis_;
+  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Proposer proposer_;
   const std::vector<Proposal> proposals_;
   std::set<const Proposal*> tried_;
   std::set<std::string> names_;
   FunctionSet covered_;
+  std::vector<std::string> written_;
   double best_value_ = 0;
   std::vector<Attempt> kept_, failed_;
   std::vector<Recheck> rechecks_;

@@ -28,7 +28,8 @@ std::string Writer::variable(const std::string& hint) {
   std::string base = join(words_of(hint), "_");
   if (base.empty()) base = "value";
   const bool is_taken = contains(
-      " data size given room i input free close remove open new delete class this default template "
+      " data size given room i part input free close remove open new delete class this default "
+      "template "
       "operator namespace int char long short float double bool enum struct union switch "
       "case const static register signed unsigned void errno stdin stdout stderr ",
       " " + base + " ");
@@ -68,6 +69,7 @@ std::string Writer::pointee_text(const ApiType& type) const {
 }
 
 std::string Writer::cast(const ApiType& type, const std::string& value) const {
+  if (!type.stand_in.empty()) return fmt::format("reinterpret_cast<{}>({})", type.stand_in, value);
   std::string text = type.pointers > 0 && contains(spelling(type.written), "[")
                          ? (type.is_const ? "const " : "") + type.name + " *"
                          : type_text(type.written);

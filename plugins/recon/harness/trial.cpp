@@ -6,10 +6,12 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <boost/algorithm/hex.hpp>
 #include <crs/toolkit/fuzz.hpp>
 #include <crs/toolkit/replay.hpp>
 #include <crs/toolkit/text.hpp>
 
+#include "harness/misuse.hpp"
 #include "survey/source/rank.hpp"
 
 namespace crs::recon {
@@ -18,10 +20,12 @@ namespace {
 using Inputs = std::vector<std::string>;
 
 constexpr uint64_t kExecutions = 10'000;
-constexpr double kLongestRun = 15;
-constexpr size_t kMostReplays = 80;
+constexpr double kLongestRun = 5;
+constexpr size_t kMostReplays = 120;
 constexpr size_t kMostJudges = 20;
-constexpr size_t kMostSeeds = 100;
+constexpr size_t kMostLeakJudges = 4;
+constexpr size_t kMostSeeds = 250;
+constexpr size_t kMostOutputs = 24;
 constexpr size_t kLeastEdges = 3;
 /// A longer seed would make libFuzzer try long inputs throughout.
 constexpr size_t kLongestSeed = 64 << 10;
@@ -45,43 +49,36 @@ std::vector<std::string_view> views_of(const Inputs& inputs) {
   return {inputs.begin(), inputs.end()};
 }
 
-std::string words_for(const CrashReport& report) {
-  const Frame* site = report.site();
-  return report.kind + (site ? " in " + site->function.substr(0, site->function.find('(')) : "");
+/// The bytes that the replays showed.
+Inputs outputs_of(const std::vector<Replay>& replays) {
+  static const RE2 shown(std::string(kOutputMark) + "((?:[0-9a-f]{2})+)\n", RE2::Latin1);
+  std::set<std::string> outputs;
+  for (const Replay& replay : replays) {
+    re2::StringPiece rest(replay.output);
+    for (std::string hex; RE2::FindAndConsume(&rest, shown, &hex);)
+      if (outputs.size() < kMostOutputs) outputs.insert(boost::algorithm::unhex(hex));
+  }
+  return {outputs.begin(), outputs.end()};
 }
 
-/// Signs that need no second input: the library is not involved, or it names a broken precondition.
-bool is_plain_misuse(const CrashReport& report) {
-  const size_t depth = std::ranges::count(report.stack, Code::library, &Frame::code);
-  if (report.is_exhaustion() || report.kind == "stack-overflow" || report.stack.empty())
-    return false;
-  const auto starts_in_harness = [](const Stack& stack) {
-    const auto first =
-        std::ranges::find_if(stack, [](const Frame& frame) { return frame.code != Code::runtime; });
-    return first != stack.end() && first->code == Code::harness;
-  };
-  const bool overruns_a_scalar = report.object && report.object->region == "stack" &&
-                                 report.object->size <= 8 && starts_in_harness(report.allocated);
-  return depth == 0 || starts_in_harness(report.freed) || overruns_a_scalar ||
-         (report.kind == "assertion-failure" && depth == 1);
-}
-
-/// It read the byte after a block that is not the library's, as a scan for a NUL would.
-bool wants_terminator(const Replay& replay) {
-  const CrashReport& report = replay.report;
-  const bool scans =
-      report.size == 1 || (!report.stack.empty() && contains(report.stack[0].function, "str"));
-  return replay.crashed() && report.access == "READ" && scans && report.object &&
-         report.object->region == "heap" &&
-         report.object->offset == static_cast<int64_t>(report.object->size) &&
-         std::ranges::count(report.allocated, Code::library, &Frame::code) == 0;
+/// Counts the library's edges that were reached, and returns where they are.
+Places library_places(const Build& build, const std::vector<Edge>& edges, size_t& count) {
+  Places places;
+  for (const Edge& edge : edges) {
+    if (!edge.reached || edge.places.empty()) continue;
+    count += build.role_of(edge.places.front().file) == FileRole::library;
+    for (const CodePlace& place : edge.places)
+      places.emplace(build.target_path(place.file).value_or(place.file), place.line);
+  }
+  return places;
 }
 
 class Trial {
  public:
   Trial(const Build& base, const Draft& draft, const std::string& dictionary)
       : base_(base), draft_(draft), dictionary_(dictionary), folder_(base.task().scratch()) {
-    for (size_t use = 0; use < draft.uses.size(); ++use) uses_.insert(static_cast<int>(use));
+    for (int use = 0; use < std::ssize(draft.uses); ++use)
+      (draft.uses[use].instead_of < 0 ? uses_ : reserves_).insert(use);
   }
 
   TrialResult run(const Inputs& samples) {
@@ -91,10 +88,12 @@ class Trial {
       Replayer leak_finder(trial, draft_.name, {.leaks = true, .seconds = 2});
       check_probes(replayer, samples);
       write_seeds(samples);
-      const Inputs judges = accepted_inputs(trial, replayer);
+      const Inputs judges = accepted_inputs(trial, replayer, samples);
+      if (judges.empty()) keep_only_readers({});
+      drop_misuses(replayer, judges);
       check_leaks(leak_finder, judges);
-      check_uses(replayer, judges);
       check_whole(replayer);
+      finish(replayer, judges);
     } catch (const BuildError& error) {
       result_.problem = std::string("it does not build: ") + error.what();
     } catch (const Rejected& rejected) {
@@ -118,24 +117,32 @@ class Trial {
     return {{"CRS_USES", mask}};
   }
 
+  /// A reserve takes the place of the call that it is for.
   void drop(int use, const std::string& reason) {
-    if (uses_.erase(use)) result_.left_out.push_back(draft_.uses[use] + ": " + reason);
+    reserves_.erase(use);
+    if (!uses_.erase(use)) return;
+    if (reserves_.contains(use + 1) && draft_.uses[use + 1].instead_of == use)
+      uses_.insert(reserves_.extract(use + 1));
+    else
+      result_.left_out.emplace_back(draft_.uses[use].name, reason);
   }
 
   Build build_dropping_errors() {
-    const RE2 error_line(RE2::QuoteMeta(draft_.file()) +
-                         R"(:(\d+)(?::\d+: error|:? *\)?\n|:.*undefined))");
+    const RE2 error_line(
+        RE2::QuoteMeta(draft_.file()) +
+        R"(:(\d+)(?::\d+: (?:error|note: in instantiation)|:? *\)?\n|:.*undefined))");
     for (;;) {
-      const Rendering rendering = render(draft_, uses_, true);
+      std::set<int> all = uses_;
+      all.insert(reserves_.begin(), reserves_.end());
+      const Rendering rendering = render(draft_, all, true);
       try {
         return base_.with_harness(draft_.file(), rendering.text);
       } catch (const BuildError& error) {
-        const size_t before = uses_.size();
         re2::StringPiece rest(error.log);
         for (size_t line = 0; RE2::FindAndConsume(&rest, error_line, &line);)
           if (line < rendering.use_of_line.size())
             drop(rendering.use_of_line[line], "it does not build");
-        if (uses_.size() == before) throw;
+        if (uses_.size() + reserves_.size() == all.size()) throw;
       }
     }
   }
@@ -188,15 +195,17 @@ class Trial {
   }
 
   /// Fuzzes without the optional calls, for inputs that the library accepts.
-  Inputs accepted_inputs(const Build& trial, Replayer& replayer) const {
-    Inputs inputs, accepted;
-    for (const std::string& starter : kStarters) inputs.push_back(with_choices(starter));
+  Inputs accepted_inputs(const Build& trial, Replayer& replayer, Inputs inputs) const {
+    keep_first(inputs, kMostJudges / 2);
+    inputs.insert(inputs.end(), kStarters.begin(), kStarters.end());
+    for (std::string& input : inputs) input = with_choices(input);
     Fuzzer fuzzer(trial, draft_.name);
     const FuzzResult found = fuzz(fuzzer, uses_.empty() ? kExecutions / 5 : kExecutions);
     for (const FuzzCrash& crash : found.kept)
       if (crash.kind == "crash") inputs.push_back(crash.input);
     for (const std::string& input : corpus())
       if (inputs.size() < kMostReplays) inputs.push_back(input);
+    Inputs accepted;
     const CrashReport* failure = nullptr;
     const std::vector<Replay> replays = replayer.run_all(views_of(inputs), only({}));
     for (size_t i = 0; i < inputs.size() && accepted.size() < kMostJudges; ++i) {
@@ -209,71 +218,62 @@ class Trial {
     return accepted;
   }
 
-  /// A leak on every input is the harness's. Looking for one is slow.
-  void check_leaks(Replayer& leak_finder, Inputs inputs) {
-    keep_first(inputs, 3);
-    if (inputs.empty()) inputs = {with_choices(kPlainest[0])};
-    const auto all_leak = [&](const std::set<int>& uses) {
-      return std::ranges::all_of(inputs, [&](const std::string& input) {
-        return leak_finder.run(input, only(uses)).report.kind == "memory-leak";
-      });
+  /// Takes out the first call that fails `test` together with those before it, so that a call
+  /// which needs an earlier one, or is spoilt by it, is found too. All of them together must fail.
+  void drop_first(const std::function<std::string(const std::set<int>&)>& test,
+                  std::string reason) {
+    const std::vector<int> order(uses_.begin(), uses_.end());
+    size_t passes = 0, fails = order.size();
+    while (fails - passes > 1) {
+      const size_t middle = (passes + fails) / 2;
+      std::string fault = test({order.begin(), order.begin() + middle});
+      (fault.empty() ? passes : fails) = middle;
+      if (!fault.empty()) reason = std::move(fault);
+    }
+    drop(order[fails - 1], reason);
+  }
+
+  void drop_misuses(Replayer& replayer, const Inputs& judges) {
+    if (uses_.empty()) return;
+    const std::vector<Replay> before = replayer.run_all(views_of(judges), only({}));
+    const auto test = [&](const std::set<int>& uses) {
+      return misuse_between(before, replayer.run_all(views_of(judges), only(uses)));
     };
-    if (draft_.ignores_leaks || !all_leak(uses_)) return;
-    if (all_leak({})) {
-      draft_.ignores_leaks = true;
-      result_.left_out.emplace_back("the check for leaks: the harness leaks on every input");
-      return;
-    }
-    for (const int use : std::set<int>(uses_))
-      if (all_leak({use})) drop(use, "it leaks memory");
+    for (std::string fault; !uses_.empty() && !(fault = test(uses_)).empty();)
+      drop_first(test, fault);
   }
 
-  void check_uses(Replayer& replayer, const Inputs& judges) {
-    if (judges.empty())
-      for (const int use : std::set<int>(uses_)) drop(use, "no input got far enough to try it");
-    if (uses_.empty() ||
-        std::ranges::none_of(replayer.run_all(views_of(judges), only(uses_)), &Replay::crashed))
-      return;
-    // Each joins those before it, so a call that spoils the object for a later one is found too.
-    std::set<int> kept;
-    std::vector<Replay> before = replayer.run_all(views_of(judges));
-    for (const int use : std::set<int>(uses_)) {
-      kept.insert(use);
-      std::vector<Replay> after = replayer.run_all(views_of(judges), only(kept));
-      if (const std::string fault = misuse_between(before, after); fault.empty()) {
-        before = std::move(after);
-      } else {
-        kept.erase(use);
-        drop(use, fault);
-      }
-    }
-  }
-
-  static std::string misuse_between(const std::vector<Replay>& before,
-                                    const std::vector<Replay>& after) {
-    std::vector<const CrashReport*> crashes;
-    for (size_t i = 0; i < before.size(); ++i)
-      if (before[i].clean() && after[i].crashed()) crashes.push_back(&after[i].report);
-    const size_t tried = std::ranges::count_if(before, &Replay::clean);
-    for (const CrashReport* crash : crashes)
-      if (is_plain_misuse(*crash) || crash->kind == "assertion-failure" ||
-          crashes.size() * 3 >= tried)
-        return fmt::format("{} on {} of {} inputs", words_for(*crash), crashes.size(), tried);
-    return "";
+  /// A leak on every input is the harness's, and so is one that an optional call adds.
+  void check_leaks(Replayer& leak_finder, Inputs inputs) {
+    rank_by(inputs, [](const std::string& input) { return input.size(); });
+    keep_first(inputs, kMostLeakJudges);
+    if (inputs.empty()) inputs = {with_choices(kPlainest[0])};
+    if (draft_.ignores_leaks) return;
+    const auto leaks = [&](const std::set<int>& uses) {
+      return std::ranges::count_if(
+          leak_finder.run_all(views_of(inputs), only(uses)),
+          [](const Replay& replay) { return replay.report.kind == "memory-leak"; });
+    };
+    const long with_all = leaks(uses_), with_none = with_all ? leaks({}) : 0;
+    if (with_all == with_none && with_none < std::ssize(inputs)) return;
+    draft_.ignores_leaks = true;
+    result_.left_out.emplace_back("the check for leaks",
+                                  "the harness does not free all that it gets");
   }
 
   /// Fuzzes the harness as it will be written, and takes out calls until no crash is a misuse.
   void check_whole(Replayer& replayer) {
     for (;;) {
-      result_.source = render(draft_, uses_, false).text;
-      const Build whole = base_.with_harness(draft_.file(), result_.source);
+      const std::set<int> before = uses_;
+      const Build whole = base_.with_harness(draft_.file(), render(draft_, uses_, false).text);
       Fuzzer fuzzer(whole, draft_.name);
-      const size_t before = uses_.size();
       const FuzzResult found = fuzz(fuzzer);
       for (const FuzzCrash& crash : found.kept)
         if (crash.kind == "crash") judge_crash(replayer, crash.input);
-      if (uses_.size() < before) continue;
-      count_edges(whole, fuzzer);
+      if (uses_ != before) continue;
+      result_.reached = library_places(whole, fuzzer.coverage({folder_ / "corpus"}), result_.edges);
+      // A few edges are enough where they show a choice, as before a checksum or a magic number.
+      if (result_.edges < kLeastEdges) throw Rejected{"it reaches next to none of the library"};
       result_.seeds = corpus();
       rank_by(result_.seeds, [](const std::string& seed) { return seed.size(); });
       keep_first(result_.seeds, kMostSeeds);
@@ -285,31 +285,49 @@ class Trial {
     }
   }
 
-  /// A few edges are enough where they show a choice, as before a checksum or a magic number.
-  void count_edges(const Build& whole, Fuzzer& fuzzer) {
-    for (const Edge& edge : fuzzer.coverage({folder_ / "corpus"}))
-      result_.edges += edge.reached && !edge.places.empty() &&
-                       whole.role_of(edge.places.front().file) == FileRole::library;
-    if (result_.edges < kLeastEdges) throw Rejected{"it reaches next to none of the library"};
-  }
-
   void judge_crash(Replayer& replayer, const std::string& input) {
     const Replay replay = replayer.run(input, only(uses_));
-    if (!replay.crashed() || !is_plain_misuse(replay.report)) return;
-    std::set<int> tried;
-    if (replayer.run(input).crashed())
+    const bool is_plain = is_plain_misuse(replay.report);
+    if (!replay.crashed() || (!is_plain && replay.report.kind != "assertion-failure")) return;
+    const auto test = [&](const std::set<int>& uses) {
+      return replayer.run(input, only(uses)).crashed() ? words_for(replay.report) : "";
+    };
+    if (!uses_.empty() && test({}).empty())
+      drop_first(test, words_for(replay.report));
+    else if (is_plain)
       throw Rejected{"it misuses the library: " + words_for(replay.report)};
-    for (const int use : std::set<int>(uses_)) {
-      tried.insert(use);
-      if (replayer.run(input, only(tried)).crashed()) return drop(use, words_for(replay.report));
+  }
+
+  /// Takes out the calls that may do harm, unless `output` shows that they ran.
+  void keep_only_readers(const std::string& output) {
+    for (int use = 0; use < std::ssize(draft_.uses); ++use)
+      if (uses_.contains(use) && !draft_.uses[use].only_reads &&
+          !contains(output, fmt::format("{}{} ", kUseMark, use)))
+        drop(use, "no input got far enough to try it");
+  }
+
+  void finish(Replayer& replayer, Inputs inputs) {
+    if (!uses_.empty()) {
+      for (const std::string& seed : result_.seeds)
+        if (inputs.size() < kMostReplays) inputs.push_back(seed);
+      Pairs environment = only(uses_);
+      environment["CRS_SHOW"] = "1";
+      const std::vector<Replay> replays = replayer.run_all(views_of(inputs), environment);
+      std::string output;
+      for (const Replay& replay : replays)
+        if (replay.clean()) output += replay.output;
+      keep_only_readers(output);
+      result_.written = outputs_of(replays);
     }
+    for (const int use : uses_) draft_.ignores_leaks |= draft_.uses[use].may_leak;
+    result_.source = render(draft_, uses_, false).text;
   }
 
   const Build& base_;
   Draft draft_;
   const std::string& dictionary_;
   TemporaryFolder folder_;
-  std::set<int> uses_;
+  std::set<int> uses_, reserves_;
   TrialResult result_;
 };
 
@@ -318,6 +336,32 @@ class Trial {
 TrialResult try_draft(const Build& build, const Draft& draft,
                       const std::vector<std::string>& samples, const std::string& dictionary) {
   return Trial(build, draft, dictionary).run(samples);
+}
+
+Places try_own_harness(const Build& build, const std::string& harness) {
+  const TemporaryFolder corpus(build.task().scratch());
+  Fuzzer fuzzer(build, harness);
+  fuzzer.run({.corpus = corpus.path(),
+              .seconds = kLongestRun,
+              .executions = kExecutions,
+              .timeout_seconds = 1,
+              .crashes_per_site = 1});
+  size_t edges = 0;
+  return library_places(build, fuzzer.coverage({corpus.path()}), edges);
+}
+
+std::vector<std::string> encoded_by(const Build& build, const Draft& encoder, Inputs plain) {
+  keep_first(plain, kMostOutputs / 4);
+  plain.insert(plain.end(), kStarters.begin(), kStarters.end());
+  plain.push_back(replace_all(std::string(40, '.'), ".", "repeat, "));
+  try {
+    const Build both = build.with_harness(encoder.file(), render(encoder, {}, true).text);
+    Replayer replayer(both, encoder.name, {.seconds = 2, .symbolize = false});
+    return outputs_of(replayer.run_all(views_of(plain), {{"CRS_SHOW", "1"}}));
+  } catch (const BuildError& error) {
+    build.task().log(encoder.name + " does not build: " + error.what());
+    return {};
+  }
 }
 
 }  // namespace crs::recon

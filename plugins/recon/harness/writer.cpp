@@ -68,6 +68,9 @@ std::string Writer::success_test(const Callable& function, const std::string& ca
   if (result.is(Base::integer) && result.name == "int" &&
       (function.success == 0 || function.success == 1))
     return fmt::format("{} == {}", call, *function.success);
+  if (result.is(Base::integer) && result.name == "int" && catalog_->succeeds_with_zero() &&
+      !function.find(Role::output) && nesting_ == 0 && caution_ < Caution::bare)
+    return call + " == 0";
   return "";
 }
 
@@ -86,11 +89,28 @@ std::string Writer::expression(const Callable& function, const std::optional<Hel
       arguments.push_back(argument(function, parameter, after));
     has_subject |= is_subject;
   }
-  const std::string list = "(" + join(arguments, ", ") + ")";
+  const std::string list = function.template_arguments + "(" + join(arguments, ", ") + ")";
   if (function.is_constructor) return arguments.empty() ? "" : list;
   if (!function.is_method()) return function.name + list;
   if (!subject) throw Unsupported{"there is no " + function.owner.name + " to call it on"};
   return subject->member() + std::string(last_name(function.name)) + list;
+}
+
+std::string Writer::plain_call(const Callable& function, const Held& subject) {
+  Aftermath ignored;
+  return expression(function, subject, ignored);
+}
+
+void Writer::test_success(const Callable& function, const std::string& call, bool loop) {
+  std::string test = success_test(function, call);
+  // Whatever else its result may mean, a negative one is no success.
+  if (test.empty() && may_choose && function.input() && function.result.is(Base::integer) &&
+      !contains(function.result.name, "unsigned"))
+    test = call + " >= 0";
+  if (test.empty()) return draft.body.line(call + ";");
+  if (!loop) return draft.body.open("if (" + test + ")");
+  draft.body.line(test == call ? "if (!" + call + ") break;"
+                               : "if (" + replace_all(test, ") == ", ") != ") + ") break;");
 }
 
 void Writer::defer_release(const Held& held, const Callable& maker) {
@@ -115,7 +135,7 @@ void Writer::defer_release(const Held& held, const Callable& maker) {
 }
 
 std::optional<Held> Writer::keep_result(const Callable& function, const std::string& call,
-                                        const Aftermath& after) {
+                                        const Aftermath& after, bool loop) {
   const ApiType& result = function.result;
   if (function.is_constructor) {
     const Held made{function.owner, variable_for(function.owner)};
@@ -123,7 +143,8 @@ std::optional<Held> Writer::keep_result(const Callable& function, const std::str
     return made;
   }
   const bool is_owned =
-      function.allocates && !result.is_const && !is_getter(function) && !function.is_method() &&
+      (caution_ != Caution::borrowing || &function != entry_) && function.allocates &&
+      !result.is_const && !is_getter(function) && !function.is_method() &&
       (result.base == Base::record || (after.capacity.empty() && !function.find(Role::room)));
   const bool is_object = result.base == Base::record && result.pointers <= 1;
   if (!is_object && !(result.is_bytes() && is_owned)) return std::nullopt;
@@ -132,7 +153,8 @@ std::optional<Held> Writer::keep_result(const Callable& function, const std::str
   const std::string type =
       result.pointers == 0 && draft.is_cxx ? "auto &&" : type_text(result.written);
   draft.body.line(declaration(type, held.variable) + " = " + call + ";");
-  if (held.is_pointer) draft.body.open("if (" + held.variable + ")");
+  if (held.is_pointer && loop) draft.body.line("if (!" + held.variable + ") break;");
+  if (held.is_pointer && !loop) draft.body.open("if (" + held.variable + ")");
   if (is_owned && (held.is_pointer || !is_class(result))) defer_release(held, function);
   return held;
 }
@@ -144,28 +166,30 @@ std::vector<Held> Writer::call(const Callable& function, const std::optional<Hel
   draft.ignores_leaks |= function.exits;
   const std::string text = expression(function, subject, after);
   std::vector<Held> made;
-  if (const auto result = keep_result(function, text, after)) {
-    if (result->type.base == Base::record) made.push_back(*result);
-  } else if (const std::string test = success_test(function, text); test.empty()) {
-    draft.body.line(text + ";");
-  } else if (loop) {
-    draft.body.line(test == text
-                        ? "if (!" + text + ") break;"
-                        : "if (" + text + " !" + test.substr(text.size() + 2) + ") break;");
+  if (const auto result = keep_result(function, text, after, loop)) {
+    if (result->type.base == Base::record)
+      made.push_back(*result);
+    else if (!may_choose && !after.length.empty())
+      draft.body.line(fmt::format("{} {}, {}", kOutputMark, result->variable, after.length));
   } else {
-    draft.body.open("if (" + test + ")");
+    test_success(function, text, loop);
   }
+  const bool borrows = caution_ == Caution::borrowing && &function == entry_;
   for (const Held& filled : after.filled) {
-    if (!is_class(filled.type)) defer_release(filled, function);
+    if (!is_class(filled.type) && !borrows) defer_release(filled, function);
     made.push_back(filled);
   }
   for (const Held& pointer : after.pointers) {
-    if (!function.allocates || is_getter(function)) continue;
     if (pointer.type.base == Base::record) {
       draft.body.open("if (" + pointer.variable + ")");
       made.insert(made.begin(), pointer);
+    } else if (!may_choose && function.allocates && after.pointers.size() == 1) {
+      draft.body.open("if (" + pointer.variable + ")");
+      if (!after.length.empty() && !is_getter(function))
+        draft.body.line(fmt::format("{} {}, {}", kOutputMark, pointer.variable, after.length));
     }
-    defer_release(pointer, function);
+    const bool is_lent = is_getter(function) && (may_choose || pointer.type.base == Base::record);
+    if (function.allocates && !is_lent && !borrows) defer_release(pointer, function);
   }
   return made;
 }
@@ -195,6 +219,11 @@ Held Writer::create_with(const Callable& creator, const ApiType& type) {
 }
 
 Held Writer::create(const ApiType& type, const Callable& user) {
+  if (!type.stand_in.empty()) {
+    const Held held{type, variable_for(type)};
+    draft.body.line(type.stand_in + " " + held.variable + ";");
+    return held;
+  }
   if (nesting_ >= kDeepestCreation)
     throw Unsupported{"making a " + type.name + " takes too many steps"};
   const bool can_construct = is_class(type) && is_public_destructor_or_none(type) &&
@@ -206,7 +235,8 @@ Held Writer::create(const ApiType& type, const Callable& user) {
     try {
       Writer attempt = *this;
       ++attempt.nesting_;
-      const Held held = attempt.create_with(*creator, type);
+      Held held = attempt.create_with(*creator, type);
+      held.rival_prefixes = catalog_->rival_prefixes(type.name, *creator);
       --attempt.nesting_;
       *this = std::move(attempt);
       return held;
@@ -222,11 +252,41 @@ Held Writer::create(const ApiType& type, const Callable& user) {
   throw Unsupported{"no public function was found that makes a " + type.name};
 }
 
+Held Writer::prepared(const Callable& function, const Parameter& parameter) {
+  const ApiType& type = parameter.type;
+  const bool is_fed = may_choose && function.input();
+  const Callable* stage =
+      is_fed && type.is_const ? catalog_->earlier_stage(type.name, function) : nullptr;
+  if (stage && (stages_ == kDeepestCreation || function.contract.changes_size()))
+    throw Unsupported{"it needs a " + type.name + " from " + stage->name};
+  if (!may_choose && type.is_const &&
+      !has_word(type.name + " " + parameter.name, "opt* config* settings"))
+    throw Unsupported{"it needs another " + type.name};
+  Held held = zeroed(type, parameter.name);
+  held.type.is_const = false;
+  for (const Callable* creator : catalog_->creators(type.name, function, *habits_)) {
+    if (creator->parameters.size() != 1 || !creator->parameters[0].type.is(Base::record, 1) ||
+        creator->parameters[0].type.name != type.name || is_creating_name(function.name))
+      continue;
+    draft.body.line(plain_call(*creator, held) + ";");
+    break;
+  }
+  if (!stage) return held;
+  ++stages_;
+  call(*stage, held);
+  --stages_;
+  defer_release(held, *stage);
+  return held;
+}
+
 std::string Writer::object_argument(const Callable& function, const Parameter& parameter,
                                     Aftermath& after) {
   const ApiType& type = parameter.type;
   if (type.pointers == 1 &&
       has_word(parameter.name + " " + type.name, "*alloc* mem memory memsuite"))
+    return null();
+  if (type.pointers == 1 && parameter.usual == 0 &&
+      (!is_complete(type) || catalog_->is_returned(type.name)))
     return null();
   if (is_class(type)) {
     if (!may_choose && type.is_const) throw Unsupported{"it needs another " + type.name};
@@ -240,14 +300,8 @@ std::string Writer::object_argument(const Callable& function, const Parameter& p
     if (!may_choose || type.pointers == 0) throw Unsupported{"it needs another " + type.name};
     return is_main ? passed(create(type, function), type) : null();
   }
-  const Held held = zeroed(type, parameter.name);
-  for (CXCursor field : children(clang_getTypeDeclaration(type.core))) {
-    const ApiType member = describe_type(clang_getCursorType(field));
-    const bool is_table = type.is_const || has_word(type.name, "callback* handler* settings ops");
-    if (field.kind != CXCursor_FieldDecl || !member.is(Base::function, 1) || !is_table) continue;
-    if (const std::string stub = callback(member, spelling(field)); stub != null())
-      draft.body.line(fmt::format("{}{} = {};", held.member(), spelling(field), stub));
-  }
+  const Held held = prepared(function, parameter);
+  if (type.is_const || has_word(type.name, "callback* handler* settings ops")) fill_settings(held);
   if (catalog_->jumps()) catch_jump_in(held);
   if (!type.is_const && type.pointers == 1) after.filled.push_back(held);
   return passed(held, type);

@@ -19,6 +19,9 @@ struct Held {
   std::string variable;
   bool is_pointer = false;
   bool is_const = false;
+  /// It has been run to its end, and is in no state for further steps, only for questions.
+  bool is_spent = false;
+  std::vector<std::string> rival_prefixes;  ///< As from the catalog.
 
   std::string pointer() const { return is_pointer ? variable : "&" + variable; }
   std::string value() const { return is_pointer ? "*" + variable : variable; }
@@ -31,7 +34,9 @@ enum class Caution {
   /// The input ends in a NUL even where a length is given, and every option is at its default.
   plain_input,
   /// And nothing is set up beyond creating the object.
-  bare
+  bare,
+  /// And what the entry point hands out is not freed, as it may only be lent.
+  borrowing
 };
 
 /// Copy one to try something, and assign it back if that worked.
@@ -48,6 +53,22 @@ class Writer {
   Held create(const ApiType& type, const Callable& user);
   /// The C expression that says `call` succeeded; empty when that is not known.
   std::string success_test(const Callable& function, const std::string& call) const;
+
+  void defer_release(const Held& held, const Callable& maker);
+  /// The call as an expression, for one that leaves nothing to deal with.
+  std::string plain_call(const Callable& function, const Held& subject);
+
+  // iteration.cpp
+  /// Opens a loop over the indexes or keys that a function takes, if it takes any.
+  void open_each(const Callable& function, const Held& subject);
+  /// Calls a function that fills a buffer until it gives no more, a few times at most.
+  void read_repeatedly(const Callable& function, const Held& subject);
+  /// Calls the entry point, which encodes its input, and prints what comes out.
+  void show_output();
+
+  // spelling.cpp
+  std::string variable(const std::string& hint);
+  void add_helper(const std::string& name, const std::string& definition);
 
   // fields.cpp
   /// A zeroed struct, for a type that no function initialises.
@@ -67,16 +88,20 @@ class Writer {
     std::vector<Held> filled;
     std::vector<Held> pointers;
     std::string capacity;
+    std::string output;
+    std::string length;  ///< The variable that the call stores a size in.
   };
 
   // writer.cpp
   std::string expression(const Callable& function, const std::optional<Held>& subject,
                          Aftermath& after);
   std::optional<Held> keep_result(const Callable& function, const std::string& call,
-                                  const Aftermath& after);
-  void defer_release(const Held& held, const Callable& maker);
+                                  const Aftermath& after, bool loop);
+  void test_success(const Callable& function, const std::string& call, bool loop);
   Held create_with(const Callable& creator, const ApiType& type);
   Held zeroed(const ApiType& type, const std::string& hint);
+  /// A struct for the caller to provide, as its init function and earlier stages leave it.
+  Held prepared(const Callable& function, const Parameter& parameter);
   std::string object_argument(const Callable& function, const Parameter& parameter,
                               Aftermath& after);
 
@@ -93,6 +118,8 @@ class Writer {
   std::string output_argument(const Callable& function, const Parameter& parameter,
                               Aftermath& after);
   std::string number_argument(const Parameter& parameter);
+  /// An expression that is one of the values, as the input chooses.
+  std::string one_of(const std::vector<std::string>& values);
   std::string enum_argument(const Parameter& parameter);
   std::string result_argument(const Parameter& parameter, Aftermath& after);
   /// The expression for the input's next unused byte.
@@ -104,6 +131,9 @@ class Writer {
   std::string jump_argument(const ApiType& type);
   bool catch_jump_in(const Held& held);
 
+  /// Fills the callbacks and flags in a struct of settings.
+  void fill_settings(const Held& held);
+
   // callbacks.cpp
   std::string callback(const ApiType& type, const std::string& hint);
   std::string reader(const ApiType& type);
@@ -112,21 +142,21 @@ class Writer {
   std::string callback_result(const ApiType& result);
 
   // spelling.cpp
-  std::string variable(const std::string& hint);
   std::string variable_for(const ApiType& type);
   std::string type_text(CXType type) const;
   std::string pointee_text(const ApiType& type) const;
   std::string cast(const ApiType& type, const std::string& value) const;
   std::string null() const { return draft.is_cxx ? "nullptr" : "NULL"; }
-  void add_helper(const std::string& name, const std::string& definition);
 
   const Catalog* catalog_;
   const Habits* habits_;
   const Callable* entry_;
   Caution caution_;
   std::set<std::string> variables_;
-  std::string input_;  ///< The expression that the buffer was passed as.
+  std::string input_;        ///< The expression that the buffer was passed as.
+  std::string index_, key_;  ///< Of the loop that open_each opened.
   int nesting_ = 0;
+  int stages_ = 0;  ///< How many calls deep it is in the stages before the entry point.
 };
 
 /// "char *" and "text" give "char *text".

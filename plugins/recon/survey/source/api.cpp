@@ -67,6 +67,13 @@ std::string handle_name(CXType type) {
   return has_word(name, "void* *void *ptr pointer buf* data any") ? "" : name;
 }
 
+ApiType describe_class(CXCursor declaration) {
+  if (declaration.kind != CXCursor_ClassTemplate)
+    return describe_type(clang_getCursorType(declaration));
+  const std::string name = qualified_name(declaration) + template_arguments(declaration);
+  return {.base = Base::record, .name = name, .stand_in = name};
+}
+
 bool has_default(CXCursor parameter) {
   if (clang_getCursorType(parameter).kind == CXType_ConstantArray) return false;
   return std::ranges::any_of(children(parameter),
@@ -88,7 +95,9 @@ const Parameter* ApiFunction::input() const {
 
 ApiType describe_type(CXType written) {
   ApiType type{.written = written, .core = clang_getCanonicalType(written)};
-  if (type.core.kind == CXType_LValueReference) {
+  const bool is_forwarded = type.core.kind == CXType_RValueReference &&
+                            spelling(type.core).starts_with("type-parameter-");
+  if (type.core.kind == CXType_LValueReference || is_forwarded) {
     type.is_reference = true;
     type.core = clang_getPointeeType(type.core);
   }
@@ -148,9 +157,10 @@ ApiFunction describe_function(CXCursor declaration, const std::vector<std::strin
       .is_constructor = declaration.kind == CXCursor_Constructor,
       .is_const = clang_CXXMethod_isConst(declaration) != 0,
       .is_deprecated = clang_getCursorAvailability(declaration) != CXAvailability_Available};
-  if (function.is_constructor ||
-      (declaration.kind == CXCursor_CXXMethod && !clang_CXXMethod_isStatic(declaration)))
-    function.owner = describe_type(clang_getCursorType(clang_getCursorSemanticParent(declaration)));
+  const bool is_member = declaration.kind == CXCursor_CXXMethod ||
+                         clang_getTemplateCursorKind(declaration) == CXCursor_CXXMethod;
+  if (function.is_constructor || (is_member && !clang_CXXMethod_isStatic(declaration)))
+    function.owner = describe_class(clang_getCursorSemanticParent(declaration));
   for (CXCursor child : children(declaration)) {
     if (child.kind != CXCursor_ParmDecl) continue;
     Parameter parameter{spelling(child), describe_type(clang_getCursorType(child)),
@@ -159,6 +169,7 @@ ApiFunction describe_function(CXCursor declaration, const std::vector<std::strin
     if (parameter.name.empty() && index < names.size()) parameter.name = names[index];
     function.parameters.push_back(std::move(parameter));
   }
+  choose_template_types(function);
   assign_roles(function);
   return function;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <crs/toolkit/ast.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,8 @@ struct ApiType {
   int pointers = 0;
   bool is_reference = false;
   bool is_const = false;  ///< The base is.
+  /// How to spell the type chosen for a template's parameter, which libclang has no type for.
+  std::string stand_in;
 
   bool is(Base wanted, int depth = 0) const { return base == wanted && pointers == depth; }
   bool is_bytes() const {
@@ -81,6 +84,8 @@ struct Parameter {
   ApiType type;
   bool has_default = false;
   Role role = Role::unknown;
+  std::optional<long long> usual;  ///< What most callers outside the library pass.
+  bool is_bounded = false;         ///< The function compares it with an upper limit.
 
   bool is_input() const { return role >= Role::buffer && role <= Role::reader; }
 };
@@ -118,6 +123,11 @@ ApiFunction describe_function(CXCursor declaration, const std::vector<std::strin
 /// The fields of the function's first struct that a caller would store input and output in, named
 /// as after a dot. Empty unless one of them is input.
 std::vector<Parameter> input_fields(const ApiFunction& function);
+
+/// Makes characters, or a string, of the input of a template that parses.
+void choose_template_types(ApiFunction& function);
+/// What must follow the name of a template to call or declare it, as in <0>.
+std::string template_arguments(CXCursor declaration);
 
 void assign_roles(ApiFunction& function);
 bool is_input_name(std::string_view name);

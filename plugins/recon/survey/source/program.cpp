@@ -17,6 +17,35 @@ json::array least_arguments(const Definition& callee, const std::vector<Floor>& 
   return least;
 }
 
+/// For each argument, the constant that at least half of the calls pass, or null.
+json::array usual_arguments(size_t count, const std::vector<const Constants*>& calls) {
+  json::array usual(count);
+  for (size_t i = 0; i < count; ++i) {
+    std::map<long long, size_t> votes;
+    for (const Constants* call : calls)
+      if (i < call->size() && (*call)[i] && 2 * ++votes[*(*call)[i]] >= calls.size())
+        usual[i] = *(*call)[i];
+  }
+  return usual;
+}
+
+json::array bounded_arguments(const Definition& callee) {
+  json::array bounded;
+  for (const std::string& name : callee.parameters)
+    bounded.emplace_back(callee.bounded.contains(name));
+  return bounded;
+}
+
+/// Whether it calls one of the C library's functions with these names.
+bool uses_any(const Definition& definition, std::string_view names) {
+  for (const std::string_view name : split(names, ' '))
+    for (const std::string& symbol : definition.uses)
+      if (symbol.size() > name.size() && symbol.ends_with(name) &&
+          symbol[symbol.size() - name.size() - 1] == '@')
+        return true;
+  return false;
+}
+
 }  // namespace
 
 void Program::add(const SourceUnit& unit, UnitFacts facts) {
@@ -28,8 +57,11 @@ void Program::add(const SourceUnit& unit, UnitFacts facts) {
   // Only the unit with the definition knows the names that a declaration leaves out.
   for (auto& [symbol, declaration] : facts.declarations) {
     Declaration& known = declarations_[symbol];
+    const Declaration& nearer = known.is_direct || !declaration.is_direct ? known : declaration;
+    const auto [header, is_direct] = std::pair(nearer.header, nearer.is_direct);
     if (known.header.empty() || (known.input.empty() && !declaration.input.empty()))
       known = std::move(declaration);
+    if (!header.empty()) std::tie(known.header, known.is_direct) = std::tie(header, is_direct);
   }
   for (auto& [symbol, targets] : facts.links) links_[symbol].merge(targets);
   table_words_.merge(facts.table_words);
@@ -129,11 +161,7 @@ std::vector<bool> Program::reaching(std::string_view names) const {
   std::vector<size_t> waiting;
   for (size_t i = 0; i < definitions_.size(); ++i) {
     for (const size_t callee : definitions_[i].function.calls) callers[callee].push_back(i);
-    for (const std::string_view name : split(names, ' '))
-      for (const std::string& symbol : definitions_[i].uses)
-        if (symbol.size() > name.size() && symbol.ends_with(name) &&
-            symbol[symbol.size() - name.size() - 1] == '@')
-          waiting.push_back(i);
+    if (uses_any(definitions_[i], names)) waiting.push_back(i);
   }
   std::vector<bool> reaches(definitions_.size());
   while (!waiting.empty()) {
@@ -152,8 +180,11 @@ json::value Program::api() const {
   std::map<std::string, std::vector<Floor>> passed;
   for (const Definition& caller : definitions_)
     for (const auto& [callee, floors] : caller.passes) lower_floors(passed[callee], floors);
+  std::map<std::string, std::vector<const Constants*>> calls;
+  for (const Definition& caller : definitions_)
+    for (const auto& [callee, constants] : caller.constants) calls[callee].push_back(&constants);
 
-  json::array functions, programs, pools;
+  json::array functions, programs, pools, intrusive;
   for (size_t i = 0; i < definitions_.size(); ++i) {
     const Definition& definition = definitions_[i];
     const SourceFunction& function = definition.function;
@@ -164,12 +195,18 @@ json::value Program::api() const {
     if (const auto& pool = definition.pool)
       pools.push_back(
           {{"function", i}, {"symbol", pool->linker_name}, {"size", pool->size_argument}});
+    if (uses_any(definition,
+                 "mkdir rmdir unlink rename symlink chmod chown system popen fork execvp connect"))
+      intrusive.emplace_back(i);
     if (!function.is_public) continue;
-    json::object item{{"function", i},
-                      {"symbol", definition.symbol},
-                      {"header", declarations_.at(definition.symbol).header},
-                      {"parameters", json_array(definition.parameters)},
-                      {"least", least_arguments(definition, passed[definition.symbol])}};
+    json::object item{
+        {"function", i},
+        {"symbol", definition.symbol},
+        {"header", declarations_.at(definition.symbol).header},
+        {"parameters", json_array(definition.parameters)},
+        {"least", least_arguments(definition, passed[definition.symbol])},
+        {"usual", usual_arguments(definition.parameters.size(), calls[definition.symbol])},
+        {"bounded", bounded_arguments(definition)}};
     if (const auto success = success_of(i)) item["success"] = *success;
     if (exits[i]) item["exits"] = true;
     if (jumps[i]) item["jumps"] = true;
@@ -177,7 +214,8 @@ json::value Program::api() const {
   }
   return json::object{{"functions", std::move(functions)},
                       {"programs", std::move(programs)},
-                      {"pools", std::move(pools)}};
+                      {"pools", std::move(pools)},
+                      {"intrusive", std::move(intrusive)}};
 }
 
 }  // namespace crs::recon

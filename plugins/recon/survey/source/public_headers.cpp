@@ -49,7 +49,8 @@ bool looks_private(const std::string& path) {
 }  // namespace
 
 std::set<std::string> public_headers(const Sources& sources) {
-  static const RE2 build_file(R"((^|/)(CMakeLists\.txt|meson\.build|(GNU)?[Mm]akefile(\.am)?)$)");
+  static const RE2 build_file(
+      R"((^|/)(CMakeLists\.txt|meson\.build|(GNU)?[Mm]akefile(\.am|\.in)?)$)");
   std::set<std::string> installed;
   for (const std::string& path : sources.files())
     if (RE2::PartialMatch(path, build_file))

@@ -105,6 +105,7 @@ class BodyReader {
       const std::string symbol = symbol_of(callee);
       use(symbol);
       definition_.calls_directly.insert(symbol);
+      read_constants(call, symbol, definition_);
     }
     definition_.receives |=
         name == "recv" || name == "recvfrom" || name == "recvmsg" || name == "SSL_read";
@@ -247,6 +248,7 @@ void read_body(CXCursor cursor, std::string_view file_text, Definition& definiti
     if (child.kind != CXCursor_CompoundStmt) continue;
     read_success(child, definition);
     read_floors(child, file_text, definition);
+    read_bounded(child, definition);
   }
 }
 

@@ -148,6 +148,7 @@ class UnitReader {
         names.push_back(spelling(clang_Cursor_getArgument(definition, i)));
       facts_.declarations[symbol] = declaration_of(
           describe_function(cursor, names), file.public_header, !clang_Cursor_isNull(definition));
+      facts_.declarations[symbol].is_direct = file.public_header == file.path;
     }
     link_implicit_calls(cursor, symbol);
     if (!clang_isCursorDefinition(cursor)) return;

@@ -152,12 +152,13 @@ bool is_reader(const ApiFunction& function, const Parameter& callback) {
 
 Role string_role(const ApiFunction& function, const Parameter& parameter) {
   const bool parses = is_parsing_name(function.name);
+  const bool opens = has_word(last_name(function.name), "open") ||
+                     (function.is_constructor && !has_word(function.name, "*writer out* log*"));
   const std::string_view name = last_name(function.name);
   const bool names_file = has_word(name, "file* open") && !is_text_name(parameter.name) &&
                           !has_word(parameter.name, "mode enc*");
   if (is_path_name(parameter.name) || names_file)
-    return (parses || has_word(name, "open")) && !is_writing_name(name) ? Role::path
-                                                                        : Role::unknown;
+    return (parses || opens) && !is_writing_name(name) ? Role::path : Role::unknown;
   const bool is_label =
       has_word(parameter.name, "name key mode enc* charset format fmt tag prefix");
   const bool stores = has_word(name,
@@ -252,7 +253,8 @@ bool is_message_name(std::string_view name) {
 
 bool is_size_name(std::string_view name) {
   return has_word(name,
-                  "*len len* *length *size *sz *siz n nb num count cnt *bytes capacity cap avail*");
+                  "*len len* *length *size *sz *siz n nb num count cnt *bytes capacity cap avail* "
+                  "*frames *samples");
 }
 
 void assign_roles(ApiFunction& function) {

@@ -29,6 +29,9 @@ struct Pool {
   size_t size_argument = 0;
 };
 
+/// For each argument of a call, its value if that is a constant. A null pointer is zero.
+using Constants = std::vector<std::optional<long long>>;
+
 struct Definition {
   SourceFunction function;  ///< Without `calls`, which only the whole program can resolve.
   std::string symbol;
@@ -44,6 +47,8 @@ struct Definition {
   std::map<std::string, std::vector<Floor>> passes;  ///< By callee.
   std::vector<long long> asserted;                   ///< The least value of each parameter.
   std::optional<Pool> pool;
+  std::vector<std::pair<std::string, Constants>> constants;  ///< By callee, outside the library.
+  std::set<std::string> bounded;  ///< The variables that it compares with an upper limit.
 };
 
 /// A function in a public header.
@@ -56,6 +61,7 @@ struct Declaration {
   std::set<std::string> fills;
   size_t parameters = 0;
   bool is_deprecated = false;
+  bool is_direct = false;  ///< `header` has the declaration itself, not by way of an #include.
 };
 
 struct UnitFacts {
@@ -77,6 +83,9 @@ void read_body(CXCursor cursor, std::string_view file_text, Definition& definiti
 void read_floors(CXCursor body, std::string_view file_text, Definition& definition);
 /// Makes `known` hold for one more call.
 void lower_floors(std::vector<Floor>& known, const std::vector<Floor>& passed);
+
+void read_constants(CXCursor call, const std::string& callee, Definition& definition);
+void read_bounded(CXCursor body, Definition& definition);
 
 std::optional<Pool> read_pool(CXCursor cursor, std::string_view file_text);
 
