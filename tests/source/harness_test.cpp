@@ -1,7 +1,6 @@
 #include <crs/toolkit/toolchain.hpp>
 
-#include "support/catch.hpp"
-#include "support/program.hpp"
+#include "library.hpp"
 
 using namespace crs;
 
@@ -135,13 +134,8 @@ TEST_CASE("harnesses for a C library follow its example and avoid misuse") {
   INFO(notes);
 
   const std::string list = space.read("out/harnesses/list_parse_fuzzer.c");
-  size_t at = 0;
-  for (const char* call :
-       {"list_new(", "list_arm(", "list_parse(", "list_print(", "free(result", "list_free("}) {
-    INFO(call << " in " << list);
-    at = list.find(call, at);
-    REQUIRE(at != std::string::npos);
-  }
+  test::check_order(
+      list, {"list_new(", "list_arm(", "list_parse(", "list_print(", "free(result", "list_free("});
   CHECK_FALSE(contains(list, "list_tidy"));
   CHECK_CONTAINS(notes, "Left out list_tidy");
   CHECK_CONTAINS(space.read("out/harnesses/sum_parse_fuzzer.c"), "calloc(size + 1, 1)");

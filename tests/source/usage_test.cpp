@@ -1,44 +1,12 @@
 // Harnesses for the ways in which libraries want to be called.
 #include "harness/contract.hpp"
-#include "support/catch.hpp"
-#include "support/program.hpp"
+#include "library.hpp"
 
 using namespace crs;
+using test::kPrelude;
+using test::Library;
 
 namespace {
-
-constexpr const char* kPrelude = R"(#include "lib.h"
-#include <assert.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-static volatile unsigned seen;
-#define SCORE(c) { unsigned n = seen; if ((c) > 9) seen = n + 2; if ((c) > 60) seen = n * 3; \
-  if ((c) & 1) seen = n ^ 5; if ((c) & 2) seen = n / 7; if ((c) == ',') seen = 1; }
-)";
-
-class Library : public test::Workspace {
- public:
-  Library(const std::string& header, const std::string& source) {
-    write("lib/lib.h", "#include <setjmp.h>\n#include <stddef.h>\n" + header);
-    write("lib/lib.c", kPrelude + source);
-  }
-
-  /// Returns the notes on what was tried.
-  std::string generate(const std::string& checks = "") const {
-    write("generate.json", R"({"plugins": ["recon"], "without": ["build"]})");
-    const test::Result result =
-        crs({"run", "lib", "--out", "out", "--pipeline", "generate.json", "--set",
-             "recon.analyzer_seconds=0", "--set", "recon.checks=" + checks});
-    INFO(result.err);
-    REQUIRE(result.status == 0);
-    return read("out/harnesses/README.md");
-  }
-
-  std::string harness(const std::string& name) const {
-    return read("out/harnesses/" + name + "_fuzzer.c");
-  }
-};
 
 recon::Contract contract_in(const std::string& comment) {
   recon::ApiFunction function;

@@ -119,6 +119,11 @@ const Parameter* Callable::index() const {
   return nullptr;
 }
 
+bool Callable::has_optional_subject() const {
+  return !is_method() && subject() && subject()->pointers == 1 && result.pointers == 1 &&
+         result.name == subject()->name;
+}
+
 size_t Callable::others() const { return required_parameters(*this) - (subject() && !is_method()); }
 
 const ApiType* Callable::subject() const {
@@ -335,7 +340,12 @@ std::string Catalog::deallocator() const {
 
 bool Catalog::is_returned(const std::string& type) const {
   return std::ranges::any_of(functions_, [&](const Callable& function) {
-    return function.result.name == type && function.result.pointers == 1 && function.allocates;
+    const auto hands_out = [&](const Parameter& one) {
+      return one.type.name == type && one.type.pointers == 2 &&
+             (is_parsing_name(function.name) || is_creating_name(function.name));
+    };
+    return function.allocates && ((function.result.name == type && function.result.pointers == 1) ||
+                                  std::ranges::any_of(function.parameters, hands_out));
   });
 }
 

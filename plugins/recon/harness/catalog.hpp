@@ -30,6 +30,8 @@ struct Callable : ApiFunction {
   const Parameter* any_input() const;
   /// The number that picks one of the subject's parts, or null.
   const Parameter* index() const;
+  /// It returns what it takes, as a parser does that may be given a parent or an object to reuse.
+  bool has_optional_subject() const;
   /// How many parameters it needs besides its subject.
   size_t others() const;
 };

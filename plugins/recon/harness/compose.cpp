@@ -84,6 +84,7 @@ class Composer {
       return catalog_.creators(type->name, entry_, habits_).empty() ? writer_.create_plain(*type)
                                                                     : writer_.create(*type, entry_);
     if (!type || entry_.is_constructor || type->pointers == 0) return std::nullopt;
+    if (entry_.has_optional_subject() && caution_ < Caution::bare) return std::nullopt;
     // An open that returns no object opens the one that it is given, unless it can also make it.
     const bool makes_it = is_creating_name(entry_.name) &&
                           (entry_.result.base == Base::record ||

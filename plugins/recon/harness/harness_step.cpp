@@ -30,6 +30,9 @@ constexpr double kLeastNewWeight = 10;
 constexpr double kLeastShare = 0.001;
 /// Enough for an entry point whose code is mostly its own.
 constexpr double kLeastWeightOfItsOwn = 5;
+constexpr double kLeastWeightOfConsumers = 20;
+/// Edges that its trial reaches, to the weight of what it can call.
+constexpr double kLeastShareOfAProgram = 0.01;
 /// For each check of the best harness, and of the others.
 constexpr double kFirstCheckSeconds = 5;
 constexpr double kCheckSeconds = 2;
@@ -111,8 +114,9 @@ class Generator {
   bool has_time() const { return std::chrono::steady_clock::now() - start_ < kBudget; }
 
   void cover(const FunctionSet& reach, const FunctionSet& missed) {
+    covered_.insert(reach.begin(), reach.end());
     for (const SourceFunction* function : reach)
-      if (!missed.contains(function)) covered_.insert(function);
+      if (!missed.contains(function)) ran_.insert(function);
   }
 
   void cover_with_own_harnesses() {
@@ -194,6 +198,8 @@ class Generator {
     if (covered.empty() || added >= std::max(kLeastNewWeight, whole / 4) ||
         added >= std::max(kLeastWeightOfItsOwn, whole / 2))
       return true;
+    // Its parser is covered, but not the functions that work on the result.
+    if (weight_beyond(proposal.reach, covered) - added >= kLeastWeightOfConsumers) return true;
     return has_diff() && std::ranges::any_of(proposal.core_reach, [&](const auto* function) {
              return emphasis_.contains(function) && !covered.contains(function);
            });
@@ -204,7 +210,10 @@ class Generator {
     return !areas.empty() && text_at(areas[0], "origin") == "diff";
   }
 
-  double value_of(const Proposal& proposal, const FunctionSet& covered) const {
+  double value_of(const Proposal& proposal, const FunctionSet& planned) const {
+    // An entry point that another harness should have led to, and did not, gets one of its own.
+    const FunctionSet& covered =
+        covered_.contains(proposal.entry) && !ran_.contains(proposal.entry) ? ran_ : planned;
     if (proposal.drafts.empty() || tried_.contains(&proposal) || !adds_enough(proposal, covered))
       return 0;
     double value = 0;
@@ -226,6 +235,7 @@ class Generator {
       if (value(best) <= kLeastShare * (kept_.empty() && attempts.empty() ? 0 : best_value_)) break;
       best_value_ = std::max(best_value_, value(best));
       tried_.insert(&best);
+
       covered.insert(best.reach.begin(), best.reach.end());
       Attempt next{&best, best.drafts.front()};
       for (int number = 2; !names_.insert(next.draft.name).second; ++number)
@@ -265,7 +275,10 @@ class Generator {
     for (Draft draft : one.proposal->drafts) {
       task_.throw_if_stopped();
       draft.name = name;
-      const TrialResult result = try_draft(build_, draft, samples, dictionary_for(*one.proposal));
+      TrialResult result = try_draft(build_, draft, samples, dictionary_for(*one.proposal));
+      if (one.proposal->are_rivals && result.problem.empty() &&
+          result.edges < kLeastShareOfAProgram * weight_beyond(one.proposal->reach))
+        result.problem = "it ends early, and may need options";
       const bool passes = result.problem.empty();
       if (!passes) task_.log(name + " is not kept: " + result.problem);
       if (!has_passed || (passes && result.edges > one.result.edges))
@@ -353,7 +366,8 @@ class Generator {
   const std::vector<Proposal> proposals_;
   std::set<const Proposal*> tried_;
   std::set<std::string> names_;
-  FunctionSet covered_;
+  FunctionSet covered_;  ///< What the harnesses so far can call, by the index.
+  FunctionSet ran_;      ///< The part of it that their trials did not miss.
   std::vector<std::string> written_;
   double best_value_ = 0;
   std::vector<Attempt> kept_, failed_;

@@ -164,7 +164,8 @@ class Walk {
     if (!is_root) kind.steps = picker_.pick_steps(kind.part);
     // What goes through a whole tree is called once, on its root.
     const auto is_for_a_part = [&](const Callable& one) {
-      return is_reader(one) && !(is_root && (copies(one) || is_writing_name(one.name)));
+      return is_reader(one) && std::ranges::count(kind.ways, &one, &Way::getter) == 0 &&
+             !(is_root && (copies(one) || is_writing_name(one.name)));
     };
     kind.readers = picker_.pick(picker_.callable(kind.part, is_for_a_part), kMostUsesOfAPart);
     kind.is_wanted = !kind.steps.empty() || !kind.readers.empty() ||

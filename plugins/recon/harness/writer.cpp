@@ -288,6 +288,8 @@ std::string Writer::object_argument(const Callable& function, const Parameter& p
   if (type.pointers == 1 && parameter.usual == 0 &&
       (!is_complete(type) || catalog_->is_returned(type.name)))
     return null();
+  if (&function == entry_ && function.has_optional_subject() && function.subject() == &type)
+    return null();
   if (is_class(type)) {
     if (!may_choose && type.is_const) throw Unsupported{"it needs another " + type.name};
     const Held held = create(type, function);

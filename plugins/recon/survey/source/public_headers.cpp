@@ -46,6 +46,22 @@ bool looks_private(const std::string& path) {
          path.ends_with("_p.h") || path.ends_with("_int.h");
 }
 
+/// A folder that is named after the program in it, or for programs, holds that program's own
+/// headers.
+std::set<fs::path> program_folders(const Sources& sources) {
+  static const RE2 main(R"((?m)^(int\s+)?main\s*\()", RE2::Latin1);
+  std::set<fs::path> folders;
+  for (const SourceUnit& unit : sources.units()) {
+    const fs::path path = unit.path;
+    const bool has_header = fs::exists(sources.root() / fs::path(path).replace_extension(".h"));
+    if (((path.stem() == path.parent_path().filename() && !has_header) ||
+         has_word(path.parent_path().native(), "util* bin cmd")) &&
+        RE2::PartialMatch(read_inside(sources.root(), unit.path).value_or(""), main))
+      folders.insert(path.parent_path());
+  }
+  return folders;
+}
+
 }  // namespace
 
 std::set<std::string> public_headers(const Sources& sources) {
@@ -64,6 +80,10 @@ std::set<std::string> public_headers(const Sources& sources) {
     if (installed.contains(fs::path(path).filename()) || contains("/" + path, "/include/"))
       declared.insert(path);
   }
+  if (!declared.empty()) return declared;
+  const std::set<fs::path> programs = program_folders(sources);
+  for (const std::string& path : possible)
+    if (!programs.contains(fs::path(path).parent_path())) declared.insert(path);
   return declared.empty() ? possible : declared;
 }
 

@@ -20,12 +20,10 @@ void make_characters(ApiType& type, bool is_const) {
           .stand_in = is_const ? "const char *" : "char *"};
 }
 
-bool has_default(CXCursor template_parameter) {
-  const std::vector<CXCursor> parts = children(template_parameter);
-  return template_parameter.kind == CXCursor_NonTypeTemplateParameter
-             ? std::ranges::any_of(parts,
-                                   [](CXCursor part) { return clang_isExpression(part.kind); })
-             : !parts.empty();
+/// A default that is a built-in type has no cursor, so this looks for anything after the name.
+bool has_default(CXCursor parameter) {
+  return end_of(parameter).offset >
+         position_of(clang_getCursorLocation(parameter)).offset + spelling(parameter).size();
 }
 
 }  // namespace

@@ -1,0 +1,180 @@
+// Harnesses for what comes after parsing, and for what a first harness missed.
+#include "library.hpp"
+
+using namespace crs;
+using test::Library;
+
+TEST_CASE("the parts of a parsed tree are visited, and what a getter allocates is freed") {
+  const Library library(R"(typedef struct node node;
+node *tree_parse(const char *text);
+void tree_free(node *tree);
+int tree_child_count(const node *tree);
+node *tree_child_at(const node *tree, int index);
+void tree_get_label(const node *tree, char **label);
+int tree_checksum(const node *tree);
+)",
+                        R"(struct node { int count; char label[2]; node *children[3]; };
+static node *leaf(char c) { node *n = calloc(1, sizeof *n); n->label[0] = c; return n; }
+node *tree_parse(const char *text) {
+  node *tree = leaf('/');
+  for (; *text && tree->count < 3; text++) { SCORE(*text) tree->children[tree->count++] = leaf(*text); }
+  return tree;
+}
+void tree_free(node *tree) { while (tree->count) free(tree->children[--tree->count]); free(tree); }
+int tree_child_count(const node *tree) { return tree->count; }
+node *tree_child_at(const node *tree, int index) { return tree->children[index]; }
+void tree_get_label(const node *tree, char **label) {
+  SCORE(*tree->label) *label = calloc(2, 1); **label = *tree->label;
+}
+int tree_checksum(const node *tree) { SCORE(*tree->label) return *tree->label == '~' ? tree->label[seen % 1 + 40] : 0; }
+)");
+  const std::string report = library.first_bug();
+  const std::string harness = library.harness("tree_parse");
+  INFO(harness);
+  CHECK_CONTAINS(harness, "i < (long)tree_child_count(part)");
+  CHECK_CONTAINS(harness, "free(label");
+  CHECK_CONTAINS(report, "in tree_checksum");
+  CHECK_FALSE(library.has("out/bugs/bug_01"));
+}
+
+TEST_CASE("a container is opened with its formats on, and each member is read") {
+  const Library library(R"(#define BOX_OK 0
+typedef struct box box;
+typedef struct member member;
+box *box_new(void);
+int box_support_packed(box *b);
+int box_open_memory(box *b, const void *bytes, size_t size);
+int box_next_member(box *b, member **next);
+long box_read_data(box *b, void *out, size_t size);
+void box_free(box *b);
+)",
+                        R"(struct member { int size; };
+struct box { const unsigned char *at, *end; member now; int (*unpack)(int); };
+static int unpack(int c) { SCORE(c) SCORE(c + 1) SCORE(c + 2) SCORE(c + 3) return c; }
+box *box_new(void) { return calloc(1, sizeof(box)); }
+int box_support_packed(box *b) { b->unpack = unpack; return 0; }
+int box_open_memory(box *b, const void *bytes, size_t size) { b->at = bytes; b->end = b->at + size; return 0; }
+int box_next_member(box *b, member **next) {
+  if (!b->unpack || b->at == b->end) return 1;
+  b->now.size = *b->at++; *next = &b->now;
+  return 0;
+}
+long box_read_data(box *b, void *out, size_t size) {
+  long count = 0;
+  for (; b->now.size > 0 && count < size && b->at < b->end; b->now.size--) { SCORE(*b->at) ((char *)out)[count++] = b->unpack(*b->at++); }
+  return count;
+}
+void box_free(box *b) { free(b); }
+)");
+  INFO(library.generate());
+  test::check_order(library.harness("box_open_memory"),
+                    {"box_new(", "box_support_packed(", "box_open_memory(", "for (",
+                     "box_next_member(", "box_read_data(", "box_free("});
+}
+
+TEST_CASE("a table of callbacks is filled, and a parser's optional parent is left out") {
+  const Library library(
+      R"(typedef struct { unsigned flags; int (*word)(const char *bytes, size_t size, void *user); } reader;
+int words_parse(const char *bytes, size_t size, const reader *r, void *user);
+typedef struct item item;
+item *item_new(void);
+item *item_load(item *parent, const char *text);
+void item_delete(item *it);
+)",
+      R"(int words_parse(const char *bytes, size_t size, const reader *r, void *user) {
+  SCORE(*bytes) return r->word(bytes, size, user);
+}
+struct item { int unused; };
+item *item_new(void) { return malloc(sizeof(item)); }
+item *item_load(item *parent, const char *text) { SCORE(*text) return parent ? parent : item_new(); }
+void item_delete(item *it) { free(it); }
+)");
+  INFO(library.generate());
+  CHECK_CONTAINS(library.harness("words_parse"), ".word = handle_word;");
+  CHECK_CONTAINS(library.harness("words_parse"), ".flags = flags;");
+  CHECK_CONTAINS(library.harness("item_load"), "item_load(NULL, text)");
+}
+
+TEST_CASE("a function that the first harness never got to is given its own") {
+  const Library library(
+      "int any_parse(const char *p, size_t n);\nint rare_parse(const char *p, size_t n);\n",
+      R"(int rare_parse(const char *p, size_t n) { SCORE(*p) SCORE(p[n - 1]) return 0; }
+int any_parse(const char *p, size_t n) { SCORE(*p) return getenv("RARE") ? rare_parse(p, n) : 0; }
+)");
+  INFO(library.generate());
+  CHECK(library.has("out/harnesses/any_parse_fuzzer.c"));
+  CHECK(library.has("out/harnesses/rare_parse_fuzzer.c"));
+}
+
+TEST_CASE("a harness is extended with a call that its parser never made") {
+  const Library library(R"(typedef struct doc doc;
+doc *doc_parse(const char *text);
+int doc_print(const doc *d);
+void doc_free(doc *d);
+)",
+                        R"(struct doc { char first; };
+int doc_print(const doc *d) { SCORE(d->first) SCORE(d->first + 1) return 0; }
+doc *doc_parse(const char *text) {
+  doc *d = malloc(1);
+  d->first = *text; SCORE(*text)
+  if (getenv("DOC_DEBUG")) doc_print(d);
+  return d;
+}
+void doc_free(doc *d) { free(d); }
+)");
+  INFO(library.generate());
+  CHECK_CONTAINS(library.harness("doc_parse"), "doc_print(");
+}
+
+TEST_CASE("the library's own encoder gives the seeds that get past a seal") {
+  const Library library(
+      R"(size_t seal_encode(const char *in, size_t in_size, char *out, size_t out_size);
+int seal_decode(const char *in, size_t in_size);
+)",
+      R"(static unsigned char mask(size_t i) { return i * i * 37 + 11; }
+size_t seal_encode(const char *in, size_t in_size, char *out, size_t out_size) {
+  if (in_size + 24 > out_size) return 0;
+  for (size_t i = 0; i < 24; i++) out[i] = mask(i);
+  memcpy(out + 24, in, in_size);
+  return in_size + 24;
+}
+int seal_decode(const char *in, size_t in_size) {
+  volatile unsigned char wrong = 0;
+  if (in_size < 25) return -1;
+  for (size_t i = 0; i < 24; i++) wrong |= in[i] ^ mask(i);
+  if (wrong) return -1;
+  SCORE(in[24]) return in[24] == '~' ? in[in_size] : 0;
+}
+)");
+  CHECK_CONTAINS(library.first_bug(), "in seal_decode");
+}
+
+TEST_CASE("templates get harnesses, through the header that brings in the rest") {
+  const Library library("", "");
+  library.write("lib/include/tok/all.hpp", "#include <string>\n#include \"tok/text.hpp\"\n");
+  library.write("lib/include/tok/text.hpp", R"(namespace tok {
+inline volatile int seen;
+template <class Iterator>
+int parse(Iterator first, Iterator last) {
+  for (; first != last; ++first)
+    if (*first == 'a') seen = 1; else if (*first > 'x') seen = seen * 3; else if (*first == ' ') seen = seen / 7;
+  return seen;
+}
+template <class Char = char>
+class Table {
+ public:
+  bool load(const std::string& text) {
+    for (const char c : text)
+      if (c == 'b') seen = 2; else if (c < '9') seen = seen * 5; else if (c == ':') seen = seen / 9;
+    return true;
+  }
+};
+}
+)");
+  library.shell("rm lib/lib.c lib/lib.h");
+  INFO(library.generate());
+  const std::string function = library.read("out/harnesses/tok_parse_fuzzer.cpp");
+  CHECK_CONTAINS(function, "all.hpp\"");
+  CHECK_CONTAINS(function, "tok::parse(");
+  CHECK_CONTAINS(library.read("out/harnesses/tok_table_load_fuzzer.cpp"), "tok::Table<> table;");
+}
