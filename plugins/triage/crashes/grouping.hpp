@@ -20,6 +20,8 @@ struct Crash {
   CrashReport symptom;
   /// The best view of where it went wrong. Groups, titles and places come from this.
   CrashReport cause;
+  /// It was stopped early, in a loop where another input had used up the whole timeout.
+  bool was_cut_short = false;
 };
 
 /// The smallest input first.
@@ -36,6 +38,9 @@ bool may_have_moved(const CrashReport& report);
 /// Drops the innermost frames while they are small, shared helpers that check nothing, such as a
 /// read_u32: the check belongs to each of their callers.
 void blame_callers(CrashReport& report, const SourceIndex& index, Sources& sources);
+
+/// Two crashes have one cause when they have a key in common.
+std::vector<std::string> cause_keys(const CrashReport& report);
 
 /// In the order of each group's first crash.
 std::vector<Group> group_by_cause(std::vector<Crash>& crashes);

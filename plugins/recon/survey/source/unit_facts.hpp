@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "survey/source/sources.hpp"
+#include "survey/source/unit_parser.hpp"
 
 namespace crs::recon {
 
@@ -73,7 +73,7 @@ struct UnitFacts {
   std::map<std::string, std::vector<std::string>> table_words;  ///< By a variable's symbol.
 };
 
-UnitFacts read_unit(const Sources& sources, const SourceParser& parser, const SourceUnit& unit,
+UnitFacts read_unit(const Sources& sources, const UnitParser& parser, const SourceUnit& unit,
                     const std::set<std::string>& headers);
 
 /// Fills in what the body of a function, or the initialiser of a variable, uses and does.
@@ -86,6 +86,9 @@ void lower_floors(std::vector<Floor>& known, const std::vector<Floor>& passed);
 
 void read_constants(CXCursor call, const std::string& callee, Definition& definition);
 void read_bounded(CXCursor body, Definition& definition);
+
+/// A for, while or do loop that does not step a counter or a cursor on every pass.
+bool is_uncounted_loop(CXCursor loop, std::string_view file_text);
 
 std::optional<Pool> read_pool(CXCursor cursor, std::string_view file_text);
 
