@@ -73,8 +73,11 @@ void read_argument_facts(const json::value& item, std::vector<Parameter>& parame
 bool states_a_condition(std::string_view text, const SourceFunction& function) {
   static const RE2 assertion(R"((?i)assert\w*\s*\((.*))", RE2::Latin1);
   static const RE2 not_null(R"(\s*\w+\s*(!=\s*(NULL|nullptr|0)\s*)?\).*)", RE2::Latin1);
+  // One further down is about the function's own work.
+  constexpr int kOpeningLines = 15;
+  const int last_line = std::min(function.last_line, function.line + kOpeningLines);
   size_t at = 0;
-  for (int line = 1; line <= function.last_line && at < text.size(); ++line) {
+  for (int line = 1; line <= last_line && at < text.size(); ++line) {
     const size_t end = std::min(text.find('\n', at), text.size());
     if (std::string condition;
         line >= function.line &&
@@ -271,10 +274,11 @@ const Callable* Catalog::destroyer(const std::string& type, const Callable& user
     if (destroys(function, type)) found.push_back(&function);
   rank_by(found, [&](const Callable* one) {
     // Where there is a count of references, freeing outright is the library's own business.
+    // What is only closed may still need freeing.
     const int verb = has_word(one->name, "decref unref") ? 3
-                     : has_word(one->name, "*free delete destroy close")
-                         ? 2
-                         : is_destroying_name(one->name);
+                     : has_word(one->name, "close")      ? (has_word(user.name, "new") ? 1 : 2)
+                     : has_word(one->name, "*free delete destroy") ? 2
+                                                                   : is_destroying_name(one->name);
     return std::tuple(habits.after(*one) >= 0.5 && verb != 1, verb, -own_words(*one, type, user),
                       shared_prefix(one->name, user.name));
   });

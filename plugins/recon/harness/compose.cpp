@@ -127,16 +127,17 @@ class Composer {
 
   /// What the project's own code does to the object between creating and feeding it.
   void set_up(const Held& handle) {
+    if (caution_ <= Caution::bare) enable(handle);
     if (caution_ >= Caution::bare) return;
-    enable(handle);
     const auto creators = catalog_.creators(handle.type.name, entry_, habits_);
     std::vector<const Callable*> steps;
     for (const Callable& function : catalog_.functions())
       if (habits_.before(function) > 0.5 && applies_to(function, handle) && !function.input() &&
           function.result.pointers == 0 && changes_subject(function) &&
           !enabled_.contains(function.source) && !function.find(Role::jump) &&
-          !is_destroying_name(function.name) && !has_word(function.name, "get is *alloc* *free") &&
-          std::ranges::count(creators, &function) == 0)
+          !is_destroying_name(function.name) &&
+          !has_word(function.name, "get is open next *alloc* *free") &&
+          !function.find(Role::result) && std::ranges::count(creators, &function) == 0)
         steps.push_back(&function);
     rank_by(steps,
             [&](const Callable* step) { return -static_cast<long>(habits_.position(*step)); });

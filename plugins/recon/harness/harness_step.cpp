@@ -231,7 +231,12 @@ class Generator {
     FunctionSet covered = covered_;
     while (attempts.size() < most && !proposals_.empty()) {
       const auto value = [&](const Proposal& proposal) { return value_of(proposal, covered); };
-      const Proposal& best = *std::ranges::max_element(proposals_, {}, value);
+      // A program reaches much, by the index, but the library's own entry points run faster.
+      const auto rank = [&](const Proposal& one) {
+        const double worth = value(one);
+        return std::pair(kept_.empty() && attempts.empty() && !one.are_rivals && worth > 0, worth);
+      };
+      const Proposal& best = *std::ranges::max_element(proposals_, {}, rank);
       if (value(best) <= kLeastShare * (kept_.empty() && attempts.empty() ? 0 : best_value_)) break;
       best_value_ = std::max(best_value_, value(best));
       tried_.insert(&best);

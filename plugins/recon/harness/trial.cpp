@@ -12,6 +12,7 @@
 #include <crs/toolkit/text.hpp>
 
 #include "harness/misuse.hpp"
+#include "harness/starters.hpp"
 #include "survey/source/rank.hpp"
 
 namespace crs::recon {
@@ -31,19 +32,6 @@ constexpr size_t kLeastEdges = 3;
 constexpr size_t kLongestSeed = 64 << 10;
 
 const Inputs kPlainest{"a", "0", " \n", "ab cd\n"};
-
-/// The smallest documents of common text formats, for a project that has no samples.
-const Inputs kStarters{R"({"a":[1,-2.5,"b\n",true,null],"c":{"d":""}})",
-                       "[1,[2],{}]",
-                       "\"a\"",
-                       R"(<a b="c">d<e f='1'/><!--g--></a>)",
-                       "a: 1\nb:\n  - [c, \"d\"]\n",
-                       "[a]\nb = 1\nc = \"d\"\n",
-                       "a = 1;\nb = { c = \"d\"; };\n",
-                       "a,b\n1,\"c d\"\n",
-                       "# a\n\n*b* [c](d)\n",
-                       "GET /a?b=c HTTP/1.1\r\nHost: d\r\n\r\n",
-                       "a://b:1/c?d#e"};
 
 std::vector<std::string_view> views_of(const Inputs& inputs) {
   return {inputs.begin(), inputs.end()};
@@ -159,7 +147,7 @@ class Trial {
       if (std::ranges::count_if(plain, wants_terminator) >= 3)
         throw Rejected{"the library expects a NUL after the input"};
       if (std::ranges::all_of(plain, &Replay::crashed) &&
-          std::ranges::all_of(replay_all(replayer, kStarters, choice), &Replay::crashed) &&
+          std::ranges::all_of(replay_all(replayer, starters(), choice), &Replay::crashed) &&
           std::ranges::all_of(replay_all(replayer, samples, choice), &Replay::crashed))
         throw Rejected{"every input crashes it: " + words_for(plain[0].report)};
     }
@@ -171,7 +159,7 @@ class Trial {
   }
 
   void write_seeds(const Inputs& samples) {
-    for (const Inputs* group : {&kStarters, &samples})
+    for (const Inputs* group : {&starters(), &samples})
       for (const std::string& sample : *group)
         write_file(folder_ / "corpus" / sha256(sample).substr(0, 16), with_choices(sample));
   }
@@ -197,7 +185,7 @@ class Trial {
   /// Fuzzes without the optional calls, for inputs that the library accepts.
   Inputs accepted_inputs(const Build& trial, Replayer& replayer, Inputs inputs) const {
     keep_first(inputs, kMostJudges / 2);
-    inputs.insert(inputs.end(), kStarters.begin(), kStarters.end());
+    inputs.insert(inputs.end(), starters().begin(), starters().end());
     for (std::string& input : inputs) input = with_choices(input);
     Fuzzer fuzzer(trial, draft_.name);
     const FuzzResult found = fuzz(fuzzer, uses_.empty() ? kExecutions / 5 : kExecutions);
@@ -352,7 +340,7 @@ Places try_own_harness(const Build& build, const std::string& harness) {
 
 std::vector<std::string> encoded_by(const Build& build, const Draft& encoder, Inputs plain) {
   keep_first(plain, kMostOutputs / 4);
-  plain.insert(plain.end(), kStarters.begin(), kStarters.end());
+  plain.insert(plain.end(), starters().begin(), starters().end());
   plain.push_back(replace_all(std::string(40, '.'), ".", "repeat, "));
   try {
     const Build both = build.with_harness(encoder.file(), render(encoder, {}, true).text);
