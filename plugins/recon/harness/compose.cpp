@@ -137,7 +137,8 @@ class Composer {
           !enabled_.contains(function.source) && !function.find(Role::jump) &&
           !is_destroying_name(function.name) &&
           !has_word(function.name, "get is open next *alloc* *free") &&
-          !function.find(Role::result) && std::ranges::count(creators, &function) == 0)
+          !function.find(Role::result) && !function.find(Role::output) &&
+          std::ranges::count(creators, &function) == 0)
         steps.push_back(&function);
     rank_by(steps,
             [&](const Callable* step) { return -static_cast<long>(habits_.position(*step)); });

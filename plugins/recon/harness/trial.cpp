@@ -31,6 +31,11 @@ constexpr size_t kLeastEdges = 3;
 /// A longer seed would make libFuzzer try long inputs throughout.
 constexpr size_t kLongestSeed = 64 << 10;
 
+constexpr size_t kMostSwept = 2;
+constexpr size_t kLongestSwept = 1024;
+constexpr size_t kSweptBytes = 48;
+constexpr char kSweptValues = 24;
+
 const Inputs kPlainest{"a", "0", " \n", "ab cd\n"};
 
 std::vector<std::string_view> views_of(const Inputs& inputs) {
@@ -80,6 +85,7 @@ class Trial {
       if (judges.empty()) keep_only_readers({});
       drop_misuses(replayer, judges);
       check_leaks(leak_finder, judges);
+      write_sweep(judges);
       check_whole(replayer);
       finish(replayer, judges);
     } catch (const BuildError& error) {
@@ -159,9 +165,26 @@ class Trial {
   }
 
   void write_seeds(const Inputs& samples) {
+    fs::create_directories(folder_ / "sweep");
     for (const Inputs* group : {&starters(), &samples})
       for (const std::string& sample : *group)
         write_file(folder_ / "corpus" / sha256(sample).substr(0, 16), with_choices(sample));
+  }
+
+  /// A binary file's head has tags that pick a codec or a layout, and chance seldom hits their
+  /// values.
+  void write_sweep(const Inputs& accepted) {
+    std::set<std::string> formats;
+    for (const std::string& input : accepted) {
+      const size_t start = draft_.choice_bytes;
+      if (input.size() > kLongestSwept || input.find('\0', start) == std::string::npos ||
+          formats.size() == kMostSwept || !formats.insert(input.substr(start, 4)).second)
+        continue;
+      for (size_t at = start; at < std::min(input.size(), start + kSweptBytes); ++at)
+        for (char value = 0; value < kSweptValues; ++value)
+          write_file(folder_ / "sweep" / std::to_string(swept_++),
+                     std::string(input).replace(at, 1, 1, value));
+    }
   }
 
   Inputs corpus() const {
@@ -173,8 +196,9 @@ class Trial {
 
   FuzzResult fuzz(Fuzzer& fuzzer, uint64_t executions = kExecutions) const {
     FuzzResult found = fuzzer.run({.corpus = folder_ / "corpus",
+                                   .seeds = {folder_ / "sweep"},
                                    .seconds = kLongestRun,
-                                   .executions = executions,
+                                   .executions = executions + swept_,
                                    .dictionary = dictionary_,
                                    .timeout_seconds = 1,
                                    .crashes_per_site = 2});
@@ -316,6 +340,7 @@ class Trial {
   const std::string& dictionary_;
   TemporaryFolder folder_;
   std::set<int> uses_, reserves_;
+  size_t swept_ = 0;
   TrialResult result_;
 };
 
