@@ -197,7 +197,7 @@ class Trial {
   FuzzResult fuzz(Fuzzer& fuzzer, uint64_t executions = kExecutions) const {
     FuzzResult found = fuzzer.run({.corpus = folder_ / "corpus",
                                    .seeds = {folder_ / "sweep"},
-                                   .seconds = kLongestRun,
+                                   .seconds = swept_ ? 3 * kLongestRun : kLongestRun,
                                    .executions = executions + swept_,
                                    .dictionary = dictionary_,
                                    .timeout_seconds = 1,
