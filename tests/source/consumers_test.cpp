@@ -178,3 +178,38 @@ class Table {
   CHECK_CONTAINS(function, "tok::parse(");
   CHECK_CONTAINS(library.read("out/harnesses/tok_table_load_fuzzer.cpp"), "tok::Table<> table;");
 }
+
+TEST_CASE("the head of a large sample is a seed, wherever the file lies") {
+  const Library library("int pic_decode(const char *in, size_t size);\n",
+                        R"(int pic_decode(const char *in, size_t size) {
+  volatile unsigned char wrong = size < 900;
+  for (size_t i = 0; i < 900 && i < size; i++) wrong |= in[i] ^ (i % 2 ? 'p' : 0);
+  SCORE(*in) return wrong ? -1 : in[size];
+}
+)");
+  std::string picture(400'000, 'p');
+  for (size_t i = 0; i < picture.size(); i += 2) picture[i] = 0;
+  library.write("lib/city.pic", picture);
+  CHECK_CONTAINS(library.first_bug(), "in pic_decode");
+}
+
+TEST_CASE("a tag in the head of a common binary format is given each small value") {
+  const Library library("int sound_decode(const unsigned char *in, size_t size);\n",
+                        R"(int sound_decode(const unsigned char *in, size_t size) {
+  static volatile char codecs[256] = {[19] = 1};
+  SCORE(*in)
+  if (size < 44 || memcmp(in + 8, "WAVEfmt ", 8) != 0) return -1;
+  return codecs[in[20]] ? in[size] : 0;
+}
+)");
+  CHECK_CONTAINS(library.first_bug(), "in sound_decode");
+}
+
+TEST_CASE("a build that makes only a test is followed by one of the library's sources") {
+  const Library library("int one_parse(const char *text);\n",
+                        "int one_parse(const char *text) { SCORE(*text) return 0; }\n");
+  library.write("lib/test_lib.c",
+                "#include \"lib.c\"\nint main(void) { return one_parse(\"\"); }\n");
+  library.write("lib/Makefile", "all:\n\t$(CC) -o test_lib test_lib.c\n");
+  CHECK_CONTAINS(library.generate(), "`one_parse_fuzzer.c` reached");
+}

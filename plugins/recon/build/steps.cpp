@@ -15,12 +15,20 @@ namespace {
 constexpr uint32_t kMostCores = 64;
 constexpr size_t kShownLogBytes = 1200;
 
+bool has_library(const Build& build) {
+  return !build.harnesses().empty() || std::ranges::any_of(build.units(), [&](const Unit& unit) {
+    const FileRole role = build.role_of(unit.source);
+    return role != FileRole::test && role != FileRole::harness;
+  });
+}
+
 /// Tries the recipes in turn. The first is the project's own way, so its failure is the one to
 /// tell.
 Build compile_first(const Task& task, const std::vector<Recipe>& recipes, const fs::path& target,
                     const fs::path& beside) {
   std::string cause;
   std::string log;
+  std::optional<Build> without_library;
   for (const Recipe& recipe : recipes) {
     try {
       Build build = compile_project(task, recipe, target, beside);
@@ -30,7 +38,14 @@ Build compile_first(const Task& task, const std::vector<Recipe>& recipes, const 
         task.log(recipe.system + " compiled nothing");
         continue;
       }
-      if (!cause.empty())
+      if (!has_library(build) && without_library) continue;
+      // It made only tests or examples, which may hold a private copy of a single header's code.
+      if (!has_library(build) && &recipe != &recipes.back() && cause.empty()) {
+        task.log(recipe.system + " compiled none of the library's sources");
+        without_library = build;
+        continue;
+      }
+      if (!cause.empty() && !without_library)
         task.warn(fmt::format("{}. Built by way of {} instead", cause, recipe.system));
       return build;
     } catch (const BuildError& error) {
@@ -40,6 +55,7 @@ Build compile_first(const Task& task, const std::vector<Recipe>& recipes, const 
       log = error.log;
     }
   }
+  if (without_library) return *without_library;
   throw Error(log.empty() ? cause
                           : fmt::format("{}\nIts output ends with:\n{}", cause,
                                         tail(trim(valid_utf8(log)), kShownLogBytes)));

@@ -63,7 +63,7 @@ Words Tree::samples() const {
   static const RE2 seeds(R"((^|[/_-])(seeds?|corpus|corpora)([_-][^/]*)?/|corpus\.zip$)",
                          RE2::Latin1);
   static const RE2 data(
-      R"((^|/)(tests?|testing|test[_-]?(suite|data|cases|files)|examples?|samples?|fixtures|data|)"
+      R"((^|[/_-])(tests?|testing|test[_-]?(suite|data|cases|files)|examples?|samples?|fixtures|data|)"
       R"(resources|inputs|fuzz\w*)/)",
       RE2::Latin1);
   static const RE2 no_input(

@@ -10,6 +10,7 @@
 #include "harness/checks.hpp"
 #include "harness/missed.hpp"
 #include "harness/proposals.hpp"
+#include "harness/samples.hpp"
 #include "harness/trial.hpp"
 #include "survey/source/rank.hpp"
 #include "survey/source/steps.hpp"
@@ -23,14 +24,15 @@ constexpr size_t kMostOwnTrials = 4;
 /// This many harnesses are written however long they take. Others, and extensions, need time left.
 constexpr size_t kFirstHarnesses = 3;
 constexpr std::chrono::seconds kBudget{75};
-constexpr size_t kMostSamples = 100;
-constexpr size_t kLargestSample = 64 << 10;
+constexpr size_t kMostSamples = 200;
 /// A harness must add this much code, and this share of what the best one is worth.
 constexpr double kLeastNewWeight = 10;
 constexpr double kLeastShare = 0.001;
 /// Enough for an entry point whose code is mostly its own.
 constexpr double kLeastWeightOfItsOwn = 5;
 constexpr double kLeastWeightOfConsumers = 20;
+/// Less than this is a setter or a printer, which no stranger calls.
+constexpr double kLeastExposureOfItsOwn = 0.05;
 /// Edges that its trial reaches, to the weight of what it can call.
 constexpr double kLeastShareOfAProgram = 0.01;
 /// For each check of the best harness, and of the others.
@@ -212,8 +214,9 @@ class Generator {
 
   double value_of(const Proposal& proposal, const FunctionSet& planned) const {
     // An entry point that another harness should have led to, and did not, gets one of its own.
+    const bool was_missed = covered_.contains(proposal.entry) && !ran_.contains(proposal.entry);
     const FunctionSet& covered =
-        covered_.contains(proposal.entry) && !ran_.contains(proposal.entry) ? ran_ : planned;
+        was_missed && proposal.exposure >= kLeastExposureOfItsOwn ? ran_ : planned;
     if (proposal.drafts.empty() || tried_.contains(&proposal) || !adds_enough(proposal, covered))
       return 0;
     double value = 0;
@@ -255,21 +258,14 @@ class Generator {
   }
 
   std::vector<std::string> samples_for(const Proposal& proposal) const {
-    std::vector<std::string> samples;
-    const fs::path folder = build_.seeds({.name = proposal.drafts.front().name});
-    for (const std::string& file : files_below(folder))
-      if (auto bytes = read_inside(folder, file, kLargestSample)) samples.push_back(*bytes);
-    // Evenly, since files of one format tend to be named alike.
-    const size_t step = samples.size() / kMostSamples + 1;
-    for (size_t i = 1; step > 1 && i * step < samples.size(); ++i) samples[i] = samples[i * step];
-    samples.resize((samples.size() + step - 1) / step);
+    std::vector<std::string> samples = sample_files(sources_, proposal.drafts.front().name);
     for (const Draft& encoder : proposal.encoders) {
       const std::vector<std::string> encoded = encoded_by(build_, encoder, samples);
       samples.insert(samples.begin(), encoded.begin(), encoded.end());
     }
     for (const auto* more : {&written_, &proposal.samples})
       samples.insert(samples.end(), more->begin(), more->end());
-    keep_first(samples, 2 * kMostSamples);
+    keep_first(samples, kMostSamples);
     return samples;
   }
 

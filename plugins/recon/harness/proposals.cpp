@@ -25,7 +25,8 @@ double input_factor(const Callable& entry) {
 
 double exposure_of(const Callable& entry, const Composition& composition) {
   const bool parses = std::ranges::any_of(composition.draft.entry_points, is_parsing_name);
-  const bool stores = has_word(last_name(entry.name), "set add append insert");
+  const bool stores =
+      has_word(last_name(entry.name), "set add append insert") || entry.find(Role::sink);
   const double purpose = is_writing_name(entry.name) ? 0.1 : parses ? 1 : stores ? 0.03 : 0.3;
   // Each parameter and each further word of the name is a special case to get wrong.
   const double extras = entry.parameters.size() + words_of(last_name(entry.name)).size();

@@ -208,15 +208,18 @@ class Trial {
 
   /// Fuzzes without the optional calls, for inputs that the library accepts.
   Inputs accepted_inputs(const Build& trial, Replayer& replayer, Inputs inputs) const {
-    keep_first(inputs, kMostJudges / 2);
+    // Samples that are accepted make the best judges, and may come anywhere among them.
+    keep_first(inputs, kMostReplays);
     inputs.insert(inputs.end(), starters().begin(), starters().end());
     for (std::string& input : inputs) input = with_choices(input);
     Fuzzer fuzzer(trial, draft_.name);
     const FuzzResult found = fuzz(fuzzer, uses_.empty() ? kExecutions / 5 : kExecutions);
     for (const FuzzCrash& crash : found.kept)
       if (crash.kind == "crash") inputs.push_back(crash.input);
-    for (const std::string& input : corpus())
-      if (inputs.size() < kMostReplays) inputs.push_back(input);
+    Inputs grown = corpus();
+    std::erase_if(grown, [&](const std::string& one) { return std::ranges::count(inputs, one); });
+    keep_first(grown, kMostReplays / 2);
+    inputs.insert(inputs.end(), grown.begin(), grown.end());
     Inputs accepted;
     const CrashReport* failure = nullptr;
     const std::vector<Replay> replays = replayer.run_all(views_of(inputs), only({}));
