@@ -213,3 +213,36 @@ TEST_CASE("a build that makes only a test is followed by one of the library's so
   library.write("lib/Makefile", "all:\n\t$(CC) -o test_lib test_lib.c\n");
   CHECK_CONTAINS(library.generate(), "`one_parse_fuzzer.c` reached");
 }
+
+TEST_CASE("later stages run in order: compile before print, and a second object from the first") {
+  const Library library(R"(typedef struct page page;
+typedef struct outline outline;
+page *page_from_string(const char *text);
+int page_compile(page *p);
+int page_html(page *p);
+void page_free(page *p);
+outline *outline_new(const page *p);
+void outline_parse(outline *o, const page *p);
+void outline_free(outline *o);
+)",
+                        R"(struct page { char first, is_compiled; };
+struct outline { char first; };
+page *page_from_string(const char *text) { page *p = calloc(1, 2); p->first = *text; return p; }
+int page_compile(page *p) { SCORE(p->first) SCORE(p->first + 1) p->is_compiled = 1; return 0; }
+int page_html(page *p) {
+  if (p->is_compiled) { SCORE(p->first) SCORE(p->first + 2) SCORE(p->first + 3) }
+  return 0;
+}
+void page_free(page *p) { free(p); }
+outline *outline_new(const page *p) { return malloc(1); }
+void outline_parse(outline *o, const page *p) { SCORE(p->first) SCORE(p->first + 4) o->first = p->first; }
+void outline_free(outline *o) { free(o); }
+)");
+  library.write("lib/examples/show.c", R"(#include "lib.h"
+void show(const char *text) { page *p = page_from_string(text); page_compile(p); page_html(p); page_free(p); }
+)");
+  INFO(library.generate());
+  test::check_order(library.harness("page_from_string"),
+                    {"page_compile(", "outline_new(", "outline_parse(", "outline_free(",
+                     "page_html(", "page_free("});
+}

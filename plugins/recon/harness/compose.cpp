@@ -184,8 +184,10 @@ class Composer {
         drivers.push_back(&function);
     }
     rank_by(drivers, [&](const Callable* driver) {
-      return std::pair(iterates(*driver) ? habits_.after(*driver) + 1 : 0,
-                       weight_beyond(driver->reach, reach_) * (1 + habits_.after(*driver) / 8));
+      // What prints the result may reach more than the parser, but needs it to have run.
+      return std::tuple(iterates(*driver) ? habits_.after(*driver) + 1 : 0,
+                        is_parsing_name(driver->name),
+                        weight_beyond(driver->reach, reach_) * (1 + habits_.after(*driver) / 8));
     });
     return drivers;
   }

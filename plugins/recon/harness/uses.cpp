@@ -61,6 +61,25 @@ void write_plainly(Writer& writer, const Callable& function, const Held& subject
   writer.call(plain, subject);
 }
 
+/// As in y = y_new(x) and then y_parse(y, x): an object made for the parsed one, and filled from
+/// it.
+void add_later_stage(UsePicker& picker, const Held& subject) {
+  const auto makes_other = [&](const Callable& one) {
+    return is_creating_name(one.name) && makes_object(one) && only_reads(one) && !one.is_method() &&
+           one.others() == 0 && one.result.name != subject.type.name;
+  };
+  const auto is_stage = [](const Callable& one) {
+    return is_parsing_name(one.name) && !has_consequences(one) && !makes_object(one);
+  };
+  picker.writer.earlier = subject;
+  for (const Callable* maker : picker.callable(subject, makes_other)) {
+    const Held made{maker->result, "made", true};
+    for (const Callable* stage : picker.pick(picker.callable(made, is_stage), 1))
+      picker.write_call(picker.writer.draft.body, *stage, subject, maker);
+  }
+  picker.writer.earlier.reset();
+}
+
 /// Returns whether any of them removes something.
 bool add_child_uses(UsePicker& picker, const Held& subject) {
   Callables ways = picker.callable(subject, [&](const Callable& way) {
@@ -207,6 +226,7 @@ bool UsePicker::write_call(Block& block, const Callable& function, const Held& s
 void add_uses(UsePicker& picker, const Held& subject) {
   Block& body = picker.writer.draft.body;
   for (const Callable* step : picker.pick_steps(subject)) picker.write_call(body, *step, subject);
+  add_later_stage(picker, subject);
   add_walk(picker, subject);
   const Callables readers = picker.pick(picker.callable(subject, is_reader), kMostUsesOfAnObject);
   for (const Callable* reader : readers) picker.write_call(body, *reader, subject);

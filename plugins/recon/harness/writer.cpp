@@ -282,6 +282,7 @@ Held Writer::prepared(const Callable& function, const Parameter& parameter) {
 std::string Writer::object_argument(const Callable& function, const Parameter& parameter,
                                     Aftermath& after) {
   const ApiType& type = parameter.type;
+  if (earlier && type.is_const && type.name == earlier->type.name) return passed(*earlier, type);
   if (type.pointers == 1 &&
       has_word(parameter.name + " " + type.name, "*alloc* mem memory memsuite"))
     return null();

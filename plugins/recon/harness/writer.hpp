@@ -79,6 +79,8 @@ class Writer {
   void catch_jump(const std::optional<Held>& handle);
 
   Draft draft;
+  /// A parsed object that a later stage may read beside its own.
+  std::optional<Held> earlier;
   /// Optional calls must not change the layout of the input, so they get no bytes of it.
   bool may_choose = true;
 
