@@ -30,6 +30,10 @@ constexpr const char* kOptions = R"({
       "description": "The most harnesses to write.",
       "type": "integer", "minimum": 1, "maximum": 32, "default": 6
     },
+    "generate_seconds": {
+      "description": "After this long, no harness is extended, and none beyond the third is begun.",
+      "type": "number", "minimum": 0, "default": 75
+    },
     "checks": {
       "description": "Further checks to try on generated harnesses, with commas between: members, memory, pool.",
       "type": "string", "default": "members,memory,pool",

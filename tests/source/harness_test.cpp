@@ -115,9 +115,10 @@ int words::Table::longest() const {
 
 void generate(const test::Workspace& space) {
   space.write("generate.json", R"({"plugins": ["recon"], "without": ["build"]})");
-  const test::Result result = space.crs(
-      {"run", "library", "--out", "out", "--pipeline", "generate.json", "--set",
-       "recon.analyzer_seconds=0", "--set", "recon.max_generated=5", "--set", "recon.checks="});
+  const test::Result result =
+      space.crs({"run", "library", "--out", "out", "--pipeline", "generate.json", "--set",
+                 "recon.analyzer_seconds=0", "--set", "recon.max_generated=5", "--set",
+                 "recon.generate_seconds=900", "--set", "recon.checks="});
   INFO(result.err);
   REQUIRE(result.status == 0);
 }

@@ -27,7 +27,8 @@ class Library : public Workspace {
   std::string generate(const std::string& checks = "") const {
     write("generate.json", R"({"plugins": ["recon"], "without": ["build"]})");
     const Result result = crs({"run", "lib", "--out", "out", "--pipeline", "generate.json", "--set",
-                               "recon.analyzer_seconds=0", "--set", "recon.checks=" + checks});
+                               "recon.analyzer_seconds=0", "--set", "recon.generate_seconds=900",
+                               "--set", "recon.checks=" + checks});
     INFO(result.err);
     REQUIRE(result.status == 0);
     return read("out/harnesses/README.md");

@@ -23,7 +23,6 @@ constexpr size_t kMostFailures = 6;
 constexpr size_t kMostOwnTrials = 4;
 /// This many harnesses are written however long they take. Others, and extensions, need time left.
 constexpr size_t kFirstHarnesses = 3;
-constexpr std::chrono::seconds kBudget{75};
 constexpr size_t kMostSamples = 200;
 /// A harness must add this much code, and this share of what the best one is worth.
 constexpr double kLeastNewWeight = 10;
@@ -113,7 +112,10 @@ class Generator {
   }
 
  private:
-  bool has_time() const { return std::chrono::steady_clock::now() - start_ < kBudget; }
+  bool has_time() const {
+    const std::chrono::duration<double> spent = std::chrono::steady_clock::now() - start_;
+    return spent.count() < number_at(options_of(task_), "generate_seconds");
+  }
 
   void cover(const FunctionSet& reach, const FunctionSet& missed) {
     covered_.insert(reach.begin(), reach.end());
