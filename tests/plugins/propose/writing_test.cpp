@@ -194,6 +194,17 @@ int f(struct in* in) { return HAS(in) + in->at + in->size; }
   CHECK(with_type(program, source.at("in->size"), "long").empty());
 }
 
+TEST_CASE("the head of a loop that a macro writes is not edited, but its body is") {
+  const Source source(R"(
+#define EACH(list, one) for ((one) = (list); (one); (one) = (one)->next)
+struct link { struct link* next; };
+void use(void);
+void f(struct link* list, struct link* one) { EACH(list, one) { use(); } }
+)");
+  const Node& loop = *loop_around(source.at("use()"));
+  CHECK(loop.all(is_step) == std::vector{&loop, &source.at("use()")});
+}
+
 TEST_CASE("a guard is laid out as its neighbours are") {
   const auto guarded = [](const std::string& body) {
     const Source source("void use(void);\nvoid f(int n)\n{\n" + body + "}\n");

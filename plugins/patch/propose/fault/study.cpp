@@ -14,6 +14,8 @@ namespace {
 constexpr size_t kNearestFrames = 4;
 constexpr size_t kMostWriterFiles = 8;
 constexpr size_t kMostRuns = 260;
+/// Fewer runs say too little, so a slow harness or a busy machine gets more time for these.
+constexpr size_t kFewestRuns = 40;
 constexpr size_t kMostFaultyRuns = 40;
 constexpr std::chrono::seconds kTracingTime{4};
 
@@ -149,7 +151,8 @@ class Explorer {
  private:
   bool goes_on() const {
     return fault_.evidence.runs.size() < kMostRuns && faulty_ < kMostFaultyRuns * 3 &&
-           std::chrono::steady_clock::now() < deadline_;
+           std::chrono::steady_clock::now() <
+               deadline_ + (fault_.evidence.runs.size() < kFewestRuns ? 3 : 0) * kTracingTime;
   }
 
   std::string variation() {

@@ -144,6 +144,9 @@ bool is_step(const Node& node) {
     return parent.kind != Kind::selection &&
            (node.is_macro || (node.kind != Kind::block && node.kind != Kind::label));
   if (!node.is_expression || node.value) return false;
+  // A macro may write a loop's head, and leave the body to its user.
+  if (parent.kind == Kind::loop && !node.file().at(parent.span).starts_with(parent.op))
+    return false;
   if (parent.kind == Kind::loop) return &node == parent.condition || &node == parent.otherwise;
   return parent.is_logical() && &node == &parent.child(1);
 }

@@ -227,6 +227,10 @@ class TreeReader {
              });
     // Others may start in a macro's argument and end in its body, or the other way round.
     if (!node.is_expression) return node.parent->is_written && !node.parent->is_macro;
+    // An operator in a macro's body, between uses of its argument.
+    if (std::ranges::count(node.children, node.span, &Node::span) > 0 && node.kind != Kind::call &&
+        node.kind != Kind::other)
+      return false;
     const std::string_view text = file_.at(node.span);
     return text.size() > kLongestText || is_one_expression(text);
   }

@@ -87,7 +87,8 @@ void add_what_is_missing(const Fault& fault, const Allocation& allocation, const
   const bool misses_one = block.offset + static_cast<int64_t>(fault.crash.size) <=
                               static_cast<int64_t>(block.size) + access.unit ||
                           library_name(*access.node).starts_with("str");
-  if (writes_terminator(access) && (missing ? missing == 1 : misses_one))
+  if (writes_terminator(access) &&
+      (missing ? missing == 1 : misses_one && sum_of(*allocation.size).constant == 0))
     offer_size(allocation, enlarged(*allocation.size, 1, bytes), missing ? 0 : 5,
                "leaves no room for the terminator", proposals);
   else if (missing && *missing > 0)
