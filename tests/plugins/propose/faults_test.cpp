@@ -41,9 +41,11 @@ void check_repairs(const std::vector<Case>& cases) {
 }  // namespace
 
 TEST_CASE("a bound is stated in the caller's variables, with the code for its trouble") {
-  check_repairs({{"hHa", "bytes.c", "  if (in->end - in->at < 4) return ERR_SHORT;\n  int width"},
-                 {"s\x08\x01", "bytes.c", "  if (slot >= SLOTS) return ERR_BIG;\n  slots[slot]"},
-                 {"wabc", "bytes.c", "malloc(count * sizeof *words)"}});
+  check_repairs(
+      {{"hHa", "bytes.c", "  if (in->end - in->at < 4) return ERR_SHORT;\n  int width"},
+       {"s\x08\x01", "bytes.c", "  if (slot >= SLOTS) return ERR_BIG;\n  slots[slot]"},
+       {"e%", "bytes.c", "return byte;\n  if (in->at >= in->end) return ERR_SHORT;\n  TAKE"},
+       {"wabc", "bytes.c", "malloc(count * sizeof *words)"}});
 }
 
 TEST_CASE("a string is not stepped past, and not printed past its buffer") {

@@ -42,6 +42,8 @@ std::optional<Wrap> wrap_at(const Node& node, const Visit& visit) {
       (!computes && !(write && write->value)))
     return std::nullopt;
   const Node& value = computes ? node : write->value->bare();
+  // A byte that is stored as another kind of byte is the same byte.
+  if (!computes && value.type.size == 1) return std::nullopt;
   const std::optional<Number> number = visit.value_of(sum_of(value));
   const auto [least, greatest] = range_of(node.type);
   if (!number || (*number >= least && *number <= greatest) || value.value) return std::nullopt;

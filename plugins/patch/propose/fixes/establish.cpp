@@ -293,8 +293,7 @@ class Establisher {
     const Node& statement = need.at->statement();
     const std::string text = text_of(need.claims);
     if (!statement.parent || !is_in_scope(text, statement) ||
-        (statement.kind == Kind::loop && need.at != &statement &&
-         may_change(program_, statement, text)))
+        (statement.repeats() && need.at != &statement && may_change(program_, statement, text)))
       return;
     const bool is_else_if =
         statement.parent->kind == Kind::branch && statement.parent->otherwise == &statement;
@@ -333,6 +332,8 @@ class Establisher {
         continue;
       if (!is_unchanged(program_, text, *owner.condition, *need.at) || !is_in_scope(text, *node))
         return;
+      // A loop that stops early because there is too much would cut the data short.
+      if (owner.kind == Kind::loop && need.refusal.trouble == Trouble::too_large) return;
       const bool fails = owner.kind == Kind::branch && is_failure(owner.otherwise);
       const int cost = fails ? 1 + cost_of_sharing(need, *owner.otherwise)
                        : need.is_short_cut || is_handled_after(need, owner) ? 1

@@ -158,7 +158,7 @@ class Lifetime {
           value && value->is_freed ? definition_at(fault_.program, stale->path, use) : std::nullopt;
       if (!write || !is_pure(fault_.program, *write->value) ||
           write->node->span.begin > move.span.begin || move.span.begin > use.span.begin ||
-          move.kind == Kind::loop || !is_in_scope(write->value->text, move))
+          move.repeats() || !is_in_scope(write->value->text, move))
         continue;
       const Node* after = &move;
       // The block's new address may be stored a statement or two later.

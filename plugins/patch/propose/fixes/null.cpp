@@ -69,7 +69,7 @@ void where_it_was_null(const Fault& fault, const Node& pointer, Proposals& propo
 /// A call's result is followed at once, so it needs a name before it can be tested.
 void name_and_test(const Fault& fault, const Node& call, Proposals& proposals) {
   const Node& statement = call.statement();
-  if (!call.is_written || &step_of(call) != &statement || statement.kind == Kind::loop) return;
+  if (!call.is_written || &step_of(call) != &statement || statement.repeats()) return;
   const Need need = need_for(fault, call);
   const std::string name = fresh_name(*call.function, "found");
   const Claims claims = {not_zero(Atom{.text = name, .type = call.type})};

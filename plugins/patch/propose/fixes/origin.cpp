@@ -96,7 +96,7 @@ std::vector<Origin> origins_of(const Fault& fault, const Claims& claims, const N
     const std::optional<Source> source = last_source(fault, *atom.node, at);
     // A counter has no one origin.
     if (!source || (!source->value && source->write->kind != Kind::call) ||
-        (source->value && source->value->value) || source->write->statement().kind == Kind::loop)
+        (source->value && source->value->value) || source->write->statement().repeats())
       continue;
     Atom written = atom;
     if (source->target)

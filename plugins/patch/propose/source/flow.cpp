@@ -165,7 +165,7 @@ std::vector<const Node*> nodes_of(const Node& step) {
 
 const Node* loop_around(const Node& at) {
   for (const Node* node = at.parent; node; node = node->parent)
-    if (node->kind == Kind::loop && !(node->condition && node->condition->value == 0)) return node;
+    if (node->repeats()) return node;
   return nullptr;
 }
 

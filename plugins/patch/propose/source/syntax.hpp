@@ -123,6 +123,8 @@ struct Node {
   }
   bool is_logical() const { return is(Kind::binary, "&&") || is(Kind::binary, "||"); }
   bool is_comparison() const;
+  /// A loop, but not a macro's `do { } while (0)`.
+  bool repeats() const { return kind == Kind::loop && !(condition && condition->value == 0); }
   /// Itself, or what its casts hold.
   const Node& bare() const;
   /// Whether `other` is itself or below it.

@@ -103,10 +103,12 @@ class TreeReader {
       node.type = type_of(clang_getCursorType(cursor));
     if (span.end && (node.kind == Kind::block || node.kind == Kind::loop)) scope = span;
     if (node.kind == Kind::definition) node.variable = &declare(cursor, scope, &node);
+    const Span outside = std::exchange(enclosing_, span);
     if (node.kind == Kind::call)
       read_call(cursor, parts, node, scope, depth);
     else
       for (const CXCursor part : parts) adopt(node, read(part, scope, depth + 1));
+    enclosing_ = outside;
     read_reference(cursor, node);
     read_value(cursor, node);
     if (node.kind == Kind::cast && node.children.size() != 1) node.kind = Kind::other;
@@ -115,6 +117,9 @@ class TreeReader {
   }
 
   Node* unwrap(Node* inner, const Span& span) const {
+    // Parentheses around an argument, in the macro's body, say nothing of where the argument is.
+    if (is_macro_use(span) && span.begin <= enclosing_.begin && enclosing_.end <= span.end)
+      return inner;
     if (is_macro_use(span)) inner->span = span;
     if (span.end) inner->outer = span;
     return inner;
@@ -300,6 +305,7 @@ class TreeReader {
   Function& function_;
   const OpenFile& open_;
   SourceFile& file_;
+  Span enclosing_;  ///< Of the node whose children are being read.
   std::vector<std::pair<CXCursor, const Variable*>> variables_;
 };
 

@@ -20,8 +20,8 @@ int mismatch(const Failure& failure, const Refusal& refusal) {
   const bool is_bound = refusal.trouble == truncated || refusal.trouble == too_large;
   const bool has_bound =
       failure.troubles.contains(truncated) || failure.troubles.contains(too_large);
-  if (is_bound && has_bound) return overlap(failure.tested, refusal.tested) ? 1 : 3;
-  return failure.troubles.contains(invalid) ? 2 : 4;
+  if (is_bound && has_bound && overlap(failure.tested, refusal.tested)) return 1;
+  return failure.troubles.contains(invalid) ? 2 + is_bound : 4;
 }
 
 /// The last string becomes the new message, and what filled in the old one goes.

@@ -12,6 +12,7 @@ namespace {
 
 constexpr size_t kMostSamples = 200;
 constexpr size_t kMostLimits = 3;
+constexpr Number kUnlikely = 128;
 
 bool is_sized_array(const Atom& base) {
   // A last member of one element is an old way to write a flexible one.
@@ -108,6 +109,18 @@ class Finder {
            std::ssize(samples_);
   }
 
+  bool is_meant_as_size(const Sum& room) const {
+    return std::ranges::any_of(fault_.allocated,
+                               [&](const Node* call) {
+                                 return overlap(names_in(call->text), names_in(room.text()));
+                               }) ||
+           std::ranges::any_of(room.parts,
+                               [](const Part& part) { return part.atom.type.is_address(); }) ||
+           std::ranges::any_of(room.parts, [&](const Part& part) {
+             return access_.node->function->parameter_index(part.atom.text).has_value();
+           });
+  }
+
   /// A block of a fixed size has that size named where it is made.
   void weigh_constants() {
     Names seen;
@@ -142,7 +155,11 @@ class Finder {
       }
     }
     const size_t spare = equal[1] > equal[0];
-    if (equal.at(spare) * 2 < known || over * 10 > known) return;
+    if (values.empty() || equal.at(spare) * 2 < known || over * 10 > known) return;
+    // One small number is equal to much by chance.
+    if (values.size() < 2 && !room.value() && *values.begin() < kUnlikely &&
+        !is_meant_as_size(room))
+      return;
     const bool is_tested = std::ranges::any_of(room.variables(), [&](const Part& part) {
       return part.times > 0 && compared_.contains(part.atom.text);
     });
