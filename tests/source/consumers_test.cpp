@@ -246,3 +246,12 @@ void show(const char *text) { page *p = page_from_string(text); page_compile(p);
                     {"page_compile(", "outline_new(", "outline_parse(", "outline_free(",
                      "page_html(", "page_free("});
 }
+
+TEST_CASE("a harness gets the project's header, though the system has one of that name") {
+  const Library library(
+      "#include <search.h>\n",
+      "int query_parse(query *q, const char *text) { SCORE(*text) return q->n; }\n");
+  library.write("lib/include/search.h",
+                "typedef struct { int n; } query;\nint query_parse(query *q, const char *text);\n");
+  CHECK_CONTAINS(library.generate(), "`query_parse_fuzzer.c` reached");
+}

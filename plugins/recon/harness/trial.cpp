@@ -92,6 +92,7 @@ class Trial {
       result_.problem = std::string("it does not build: ") + error.what();
     } catch (const Rejected& rejected) {
       result_.problem = rejected.reason;
+      base_.task().log(fmt::format("{} was:\n{}", draft_.file(), render(draft_, {}, false).text));
     }
     return std::move(result_);
   }

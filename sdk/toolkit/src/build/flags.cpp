@@ -83,8 +83,10 @@ std::vector<Setting> library_settings(const BuildState& state, bool is_cxx) {
         settings.push_back(setting);
     }
   }
+  // A folder that is named twice would be searched last, after an installed copy of the library.
   for (const std::string& folder : header_folders(state))
-    settings.push_back({"-idirafter", folder, true});
+    if (std::ranges::count(settings, Setting{"-I", folder, true}) == 0)
+      settings.push_back({"-idirafter", folder, true});
   return settings;
 }
 
