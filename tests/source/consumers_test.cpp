@@ -255,3 +255,20 @@ TEST_CASE("a harness gets the project's header, though the system has one of tha
                 "typedef struct { int n; } query;\nint query_parse(query *q, const char *text);\n");
   CHECK_CONTAINS(library.generate(), "`query_parse_fuzzer.c` reached");
 }
+
+TEST_CASE("a library's assembly is turned off where its configure script offers that") {
+  const Library library("int fast_parse(const char *text);\n", R"(int in_assembly(void);
+int fast_parse(const char *text) {
+  SCORE(*text)
+#ifdef ASSEMBLY
+  return in_assembly();
+#endif
+  return 0;
+}
+)");
+  library.write("lib/configure", R"(#!/bin/sh
+case "$*" in *--disable-asm*) ;; *) flags=-DASSEMBLY ;; esac
+printf 'all:\n\t$(CC) %s -c lib.c\n' "$flags" >Makefile
+)");
+  CHECK_CONTAINS(library.generate(), "`fast_parse_fuzzer.c` reached");
+}

@@ -50,6 +50,14 @@ std::string cmake_switches(const std::string& list, const RE2& wanted, const cha
   return switches;
 }
 
+/// A sanitizer sees nothing of what assembly code does, and harnesses link only C and C++.
+std::string without_assembly(const std::string& configure) {
+  static const RE2 option(
+      R"((?:--(?:en|dis)able-|AC_ARG_ENABLE\(\s*\[?)(asm|assembly|assembler)\b[^-])", RE2::Latin1);
+  std::string name;
+  return RE2::PartialMatch(configure, option, &name) ? " --disable-" + name : "";
+}
+
 }  // namespace
 
 std::optional<Recipe> cmake_recipe(const Tree& tree, const Settings& settings) {
@@ -60,6 +68,7 @@ std::optional<Recipe> cmake_recipe(const Tree& tree, const Settings& settings) {
   static const RE2 extras(
       R"((?i)(^|_)(DOCS?|DOCUMENTATION|EXAMPLES?|BENCHMARKS?|TESTS?|TESTING)$)");
   static const RE2 tests(R"((?i)(^|_)(TESTS?|TESTING)$)");
+  static const RE2 assembly(R"((?i)(^|_)(ASM|ASSEMBLY)$)");
   const std::string list = tree.text(*file);
   const std::string configure = fmt::format("cmake -S {} -B \"$WORK/build\"", folder_of(*file));
   const std::string build = "cmake --build \"$WORK/build\" -j \"$JOBS\"";
@@ -69,8 +78,10 @@ std::optional<Recipe> cmake_recipe(const Tree& tree, const Settings& settings) {
       "{} -G 'Unix Makefiles' -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
       "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON "
       "-DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF{}{}\n{} -- -k\n",
-      configure, settings.programs.empty() ? cmake_switches(list, extras, "OFF") : "", options,
-      build);
+      configure,
+      cmake_switches(list, assembly, "OFF") +
+          (settings.programs.empty() ? cmake_switches(list, extras, "OFF") : ""),
+      options, build);
   if (any_mentions(tree, "CMakeLists.txt",
                    RE2(R"((?i)\badd_test\s*\(|_discover_tests)", RE2::Latin1)))
     recipe.test_script = fmt::format(
@@ -104,10 +115,10 @@ std::optional<Recipe> autotools_recipe(const Tree& tree, const Settings& setting
   const bool is_autoconf = !has_script || contains(tree.text(*file), "Autoconf");
   Recipe recipe{.system = "autotools"};
   recipe.script = fmt::format(
-      "{}{}{}chmod +x configure\n./configure{}{}\nmake -k -j \"$JOBS\"\n", kClean, enter,
+      "{}{}{}chmod +x configure\n./configure{}{}{}\nmake -k -j \"$JOBS\"\n", kClean, enter,
       has_script ? "" : "autoreconf -fi\n",
       is_autoconf ? " --disable-shared --enable-static --disable-dependency-tracking" : "",
-      shell_line(settings.options));
+      without_assembly(tree.text(*file)), shell_line(settings.options));
   if (any_mentions(tree, "Makefile.am", RE2(R"((?m)^\s*(TESTS\s*\+?=|check-local:))", RE2::Latin1)))
     recipe.test_script = enter + "make -j \"$JOBS\" check VERBOSE=1";
   return recipe;
