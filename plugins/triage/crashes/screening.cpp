@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
+#include <cstdlib>
 #include <map>
 
 namespace crs::triage {
@@ -29,12 +30,20 @@ bool turns_off_leaks(const Harness& harness) {
   return contains(settings, "detect_leaks=0");
 }
 
+/// What is slow for a harness that asks for more time is no bug.
+double own_timeout(const Harness& harness) {
+  for (const std::string& flag : harness.fuzzer_flags)
+    if (flag.starts_with("-timeout="))
+      return std::clamp(std::strtol(flag.c_str() + flag.find('=') + 1, nullptr, 10), 0L, 120L);
+  return 0;
+}
+
 }  // namespace
 
 ReplayOptions replay_options(const Build& build, const std::string& harness) {
   const json::value options = options_of(build.task());
   return {.leaks = flag_at(options, "leaks") && !turns_off_leaks(build.harness(harness)),
-          .seconds = number_at(options, "timeout")};
+          .seconds = std::max(number_at(options, "timeout"), own_timeout(build.harness(harness)))};
 }
 
 std::vector<Replay> checked_screen(const Task& task, Replayer& replayer,
@@ -66,6 +75,9 @@ CrashReport abridged(const CrashReport& report) {
     *stack = shortened(*stack);
   if (report.kind == "stack-overflow") {
     brief.stack = report.stack;
+    // A turn through templates of the standard library has dozens of frames that are not the
+    // project's.
+    std::erase_if(brief.stack, [](const Frame& frame) { return frame.code == Code::runtime; });
     brief.stack.resize(std::min(brief.stack.size(), kept_recursion));
   }
   return brief;

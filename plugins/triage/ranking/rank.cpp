@@ -52,7 +52,8 @@ Level apply_status(Case& one, const ThreatMatch& match, Level level) {
   }
   if (!threat) return level;
   // A crash that reproduces shows that the mitigation does not hold.
-  if (threat->status == "risk_accepted" || (threat->status == "mitigated" && !one.is_reproduced)) {
+  if (match.is_described && (threat->status == "risk_accepted" ||
+                             (threat->status == "mitigated" && !one.is_reproduced))) {
     one.reasoning.push_back(fmt::format("Lowered, as the threat model marks {} {}.", threat->id,
                                         replace_all(threat->status, "_", " ")));
     return step(level, -1);
@@ -115,16 +116,18 @@ const std::vector<std::string>& Ranker::entry_points_of(const SourceFunction& fu
 }
 
 std::vector<std::string> Ranker::trace(Case& one, Level& level) {
-  if (one.is_reproduced) return callers_on_stack(one);
+  // A stack that ran out is far too deep for a report to show where it began.
+  if (one.is_reproduced && one.fault.family != Family::recursion) return callers_on_stack(one);
   const SourceFunction* function = index_.function_at(one.file, one.line);
   if (const FileRole role = role_by_name(one.file);
-      role == FileRole::test || role == FileRole::harness) {
+      !one.is_reproduced && (role == FileRole::test || role == FileRole::harness)) {
     one.reasoning.push_back("Lowered, as " + one.file + " is test code.");
     level = Level::low;
     return {};
   }
   if (!function || index_.entry_points().empty()) return {};
   const std::vector<std::string>& entries = entry_points_of(*function);
+  if (entries.empty() && one.is_reproduced) return {};
   if (entries.empty()) {
     one.reasoning.push_back("Lowered, as no entry point that takes untrusted bytes calls " +
                             function->name + ".");

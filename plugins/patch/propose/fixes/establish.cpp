@@ -80,7 +80,8 @@ class Establisher {
     if (!claims) return;
     need.at = call;
     need.claims = *claims;
-    need.cost += cost;
+    // A test that repeats the callee's work is in the wrong place.
+    need.cost += cost + 2 * static_cast<int>(std::ranges::count(text_of(*claims), '('));
     everywhere(need, distance + 1);
   }
 
@@ -100,13 +101,7 @@ class Establisher {
     const bool has_next = next && next->kind != Kind::label;
     const std::optional<int> doubt = has_next ? doubt_at(need, *next) : 0;
     if (!doubt || !can_be_tested(program_, need.claims)) return;
-    const Node& place = has_next ? *next : statement;
-    for (const Exit& exit : exits_at(fault_, place, refusal_for(need))) {
-      const std::string code =
-          conditional(place, failure_test(fault_, need.claims, place), exit.statements);
-      offer(need, place, has_next ? insert_before(place, code) : insert_after(statement, code),
-            2 + *doubt + exit.cost, effect_of(exit, *place.function));
-    }
+    guard_at(need, has_next ? *next : statement, *doubt, has_next ? insert_before : insert_after);
   }
 
  private:
@@ -133,9 +128,15 @@ class Establisher {
   }
 
   void offer(const Need& need, const Node& place, const Edit& edit, int cost, std::string effect) {
-    const std::string cause = fmt::format(
-        "{} That needs {}{}.", need.cause, as_code(success_test(fault_, need.claims, place)),
-        fault_.path[0]->function == place.function ? "" : " in " + place.function->name);
+    const bool is_obvious = need.claims.size() == 1 && need.claims[0].form == Claim::not_zero &&
+                            fault_.path[0]->function == place.function;
+    const std::string cause =
+        is_obvious
+            ? need.cause
+            : fmt::format(
+                  "{} That needs {}{}.", need.cause,
+                  as_code(success_test(fault_, need.claims, place)),
+                  fault_.path[0]->function == place.function ? "" : " in " + place.function->name);
     proposals_.add({need.kind,
                     need.cost + cost,
                     &place,
@@ -150,6 +151,7 @@ class Establisher {
     for (const Fact& fact : facts_at(program_, *need.at)) {
       const Node& test = *fact.test;
       const Claim known = claim_of(fact);
+      if (test.is_comparison() && (!test.is_written || test.is_macro)) mend_macro_use(need, fact);
       if (!test.is_comparison() || !test.is_written || test.is_macro ||
           known.form == Claim::as_written || !is_unchanged(program_, wanted.text(), test, *need.at))
         continue;
@@ -163,16 +165,33 @@ class Establisher {
       if (test.parent->is_expression && test.outer == test.span)
         text = operand(text, test.parent->is_logical() ? test.parent->op : "!");
       offer(
-          need, test, is_off_by_one ? with_other_strictness(test) : replace(test, text), 0,
+          need, test, is_off_by_one ? with_other_strictness(program_, test) : replace(test, text),
+          0,
           fmt::format("The test {} let such input through, and now stops it.", as_code(test.text)));
     }
+  }
+
+  /// The project's macro for such tests was given too small a number.
+  void mend_macro_use(const Need& need, const Fact& fact) {
+    const Node* use = fact.test;
+    while (use && !use->is_macro) use = use->parent;
+    const Claim known = claim_of(fact);
+    if (!use || !use->is_expression ||
+        (known.sum - need.claims.back().sum).value().value_or(0) <= 0 ||
+        !is_unchanged(program_, known.text(), *use, *need.at))
+      return;
+    const bool passes = implies(claims_of(*use, true).back(), known);
+    const std::string text = (passes ? success_test : failure_test)(fault_, need.claims, *use);
+    if (tokens_of(text).at(0) == tokens_of(use->text).at(0))
+      offer(
+          need, *use, replace(*use, text), 1,
+          fmt::format("The test {} let such input through, and now stops it.", as_code(use->text)));
   }
 
   bool is_failure(const Node* body) const {
     return body &&
            std::ranges::any_of(failures_in(fault_, *body->function), [&](const Failure& one) {
-             return body->holds(*one.statements[0]) && one.statements[0]->statement().parent &&
-                    body->statements()[0] == one.statements[0] && !one.is_doubtful;
+             return body->statements() == one.statements && !one.is_doubtful;
            });
   }
 
@@ -258,6 +277,18 @@ class Establisher {
     }
   }
 
+  /// Whether the loop around `place` would end by its own test, if that came now.
+  static bool ends_loop(const Need& need, const Node& place) {
+    const Node* loop = loop_around(place);
+    for (const Node* node = &place; loop && node != loop; node = node->parent)
+      if (node->kind == Kind::selection) return false;
+    if (!loop || !loop->condition) return false;
+    const Claims tested = claims_of(*loop->condition, true);
+    return std::ranges::all_of(need.claims, [&](const Claim& claim) {
+      return std::ranges::any_of(tested, [&](const Claim& known) { return implies(known, claim); });
+    });
+  }
+
   void guard(const Need& need) {
     const Node& statement = need.at->statement();
     const std::string text = text_of(need.claims);
@@ -271,13 +302,22 @@ class Establisher {
     for (const Node* place : std::set{&highest, &statement}) {
       const std::optional<int> doubt = doubt_at(need, *place);
       if (!doubt) continue;
-      for (const Exit& exit : exits_at(fault_, *place, refusal_for(need)))
-        offer(need, *place,
-              insert_before(*place, conditional(*place, failure_test(fault_, need.claims, *place),
-                                                exit.statements)),
-              2 + *doubt + exit.cost + (place != &highest) + 2 * is_else_if,
-              effect_of(exit, *place->function));
+      guard_at(need, *place, *doubt + (place != &highest) + 2 * is_else_if, insert_before);
     }
+  }
+
+  void guard_at(const Need& need, const Node& place, int cost,
+                Edit (*insert)(const Node&, const std::string&)) {
+    const std::string failure = failure_test(fault_, need.claims, place);
+    const Refusal refusal = refusal_for(need);
+    if (const std::optional<Exit> check = checking_macro(fault_, place, failure, refusal))
+      offer(need, place, insert(place, check->statements[0]), 2 + cost + check->cost,
+            effect_of(*check, *place.function));
+    std::vector<Exit> exits = exits_at(fault_, place, refusal);
+    if (ends_loop(need, place)) exits.insert(exits.begin(), {{"break;"}, -1});
+    for (const Exit& exit : exits)
+      offer(need, place, insert(place, conditional(place, failure, exit.statements)),
+            2 + cost + exit.cost, effect_of(exit, *place.function));
   }
 
   /// Adds the claims to a condition that the place is under.
@@ -294,9 +334,10 @@ class Establisher {
       if (!is_unchanged(program_, text, *owner.condition, *need.at) || !is_in_scope(text, *node))
         return;
       const bool fails = owner.kind == Kind::branch && is_failure(owner.otherwise);
-      const int cost = fails || need.is_short_cut || is_handled_after(need, owner) ? 1
-                       : owner.kind == Kind::branch                                ? 8
-                                                                                   : 5;
+      const int cost = fails ? 1 + cost_of_sharing(need, *owner.otherwise)
+                       : need.is_short_cut || is_handled_after(need, owner) ? 1
+                       : owner.kind == Kind::branch                         ? 8
+                                                                            : 5;
       if (const std::optional<int> doubt =
               doubt_at(need, owner.kind == Kind::choice ? owner : *node))
         offer(
@@ -349,15 +390,6 @@ void establish_in_caller(const Fault& fault, const Need& need, Proposals& propos
 void establish_after(const Fault& fault, const Need& need, const Node& statement,
                      Proposals& proposals) {
   Establisher(fault, need, proposals).guard_after(need, statement);
-}
-
-Edit with_other_strictness(const Node& comparison) {
-  const SourceFile& file = comparison.file();
-  const size_t at = file.text.find(comparison.op, comparison.child(0).outer.end);
-  const std::string op =
-      comparison.op.size() == 2 ? comparison.op.substr(0, 1) : comparison.op + "=";
-  if (!comparison.span.holds(at)) return {};
-  return {{&file, {at, at + comparison.op.size()}, op}};
 }
 
 std::string effect_of(const Exit& exit, const Function& function) {

@@ -180,7 +180,9 @@ class TreeReader {
     if (node.is(Kind::constant, "null") || (has_constant_parts && node.type.of == Type::pointer &&
                                             node.kind == Kind::cast && node.child().value == 0))
       node.value = 0;
-    else if (node.is_expression && (node.kind == Kind::constant || has_constant_parts || is_named))
+    // libclang crashes on a list of initialisers.
+    else if (node.is_expression && node.kind != Kind::other && node.type.of == Type::integer &&
+             (node.kind == Kind::constant || has_constant_parts || is_named))
       node.value = constant_of(cursor);
   }
 
@@ -247,6 +249,8 @@ class TreeReader {
       node.text = flatten(text);
     else if (node.is_expression)
       node.text = printed(node);
+    if (node.kind == Kind::variable && !node.path.empty() && contains(node.text, "::"))
+      node.path = node.text;
     if (is_statement && node.is_written) take_semicolon(node);
   }
 
