@@ -19,8 +19,8 @@ constexpr size_t kMostEncoders = 2;
 double input_factor(const Callable& entry) {
   const Role role = entry.any_input()->role;
   if (role == Role::buffer) return 1;
-  if (role == Role::text || role == Role::container || role == Role::reader) return 0.85;
-  return role == Role::path || role == Role::descriptor ? 0.5 : 0.7;
+  if (role == Role::text || role == Role::container || role == Role::reader) return 0.7;
+  return role == Role::path || role == Role::descriptor ? 0.4 : 0.6;
 }
 
 double exposure_of(const Callable& entry, const Composition& composition) {

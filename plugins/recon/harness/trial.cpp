@@ -85,6 +85,7 @@ class Trial {
       if (judges.empty()) keep_only_readers({});
       drop_misuses(replayer, judges);
       check_leaks(leak_finder, judges);
+      remove_refused_starters(judges);
       write_sweep(judges);
       check_whole(replayer);
       finish(replayer, judges);
@@ -170,6 +171,13 @@ class Trial {
     for (const Inputs* group : {&starters(), &samples})
       for (const std::string& sample : *group)
         write_file(folder_ / "corpus" / sha256(sample).substr(0, 16), with_choices(sample));
+  }
+
+  /// They are in another format, and would only make the fuzzer's inputs longer.
+  void remove_refused_starters(const Inputs& accepted) const {
+    for (const std::string& starter : starters())
+      if (!accepted.empty() && std::ranges::count(accepted, with_choices(starter)) == 0)
+        fs::remove(folder_ / "corpus" / sha256(starter).substr(0, 16));
   }
 
   /// A binary file's head has tags that pick a codec or a layout, and chance seldom hits their
@@ -295,7 +303,8 @@ class Trial {
       keep_first(result_.seeds, kMostSeeds);
       // These are the library's own faults, which the search then reports at once.
       for (const FuzzCrash& crash : found.kept)
-        if (crash.kind == "crash" && crash.input.size() <= kLongestSeed)
+        if ((crash.kind == "crash" || crash.kind == "timeout") &&
+            crash.input.size() <= kLongestSeed)
           result_.seeds.push_back(crash.input);
       return;
     }
