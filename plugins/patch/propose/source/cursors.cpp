@@ -34,7 +34,7 @@ Type type_of(CXType written) {
   Type result{.of = class_of(type)};
   if (type.kind == CXType_Invalid) return result;
   result.spelling = spelling(written);
-  result.name = name_of(type);
+  result.name = type.kind == CXType_Bool ? "bool" : name_of(type);
   if (result.of == Type::other || result.of == Type::nothing) return result;
   result.size = std::max(0LL, clang_Type_getSizeOf(type));
   result.is_enum = type.kind == CXType_Enum;

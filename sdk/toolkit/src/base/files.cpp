@@ -47,9 +47,13 @@ std::string read_file(const fs::path& path) {
 
 void write_file(const fs::path& path, std::string_view bytes, bool executable) {
   if (path.has_parent_path()) fs::create_directories(path.parent_path());
-  unlink(path.c_str());
-  const File file(
-      open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666));
+  // Fuzzers that share a corpus can write one name at once.
+  int descriptor = -1;
+  for (int tries = 0; descriptor < 0 && tries < 100 && (tries == 0 || errno == EEXIST); ++tries) {
+    unlink(path.c_str());
+    descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666);
+  }
+  const File file(descriptor);
   if (file.fd < 0) fail("write", path);
   while (!bytes.empty()) {
     const ssize_t count = write(file.fd, bytes.data(), bytes.size());
