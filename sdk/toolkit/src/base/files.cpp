@@ -51,7 +51,8 @@ void write_file(const fs::path& path, std::string_view bytes, bool executable) {
   int descriptor = -1;
   for (int tries = 0; descriptor < 0 && tries < 100 && (tries == 0 || errno == EEXIST); ++tries) {
     unlink(path.c_str());
-    descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666);
+    descriptor =
+        open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, executable ? 0777 : 0666);
   }
   const File file(descriptor);
   if (file.fd < 0) fail("write", path);
