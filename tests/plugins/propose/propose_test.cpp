@@ -124,7 +124,7 @@ TEST_CASE("a second round finds the bug that the first one hid, and patches it o
                               work.read("results/bugs/bug_01/sanitizer.txt");
   CHECK_CONTAINS(reports, "in checksum");
   CHECK_CONTAINS(reports, "in read_name");
-  CHECK_CONTAINS(work.read("results/PATCHES/all.diff"), "size - 4 >");
+  CHECK_CONTAINS(work.read("results/PATCHES/all.diff"), "  if (size > 12)");
   CHECK_CONTAINS(work.read("results/PATCHES.md"), "first. Its bug hides this one.");
 }
 

@@ -34,6 +34,7 @@ struct Base {
   Build build;
   verify::Verifier verifier;
   std::string patch = {};  ///< The artifact's id.
+  std::vector<CrashReport> tried = {};
 };
 
 class Job {
@@ -154,12 +155,11 @@ class Job {
       analysis_.summary.emplace_back("An input did not crash again.");
       return std::nullopt;
     }
-    // The job's other inputs would fare no better, and another bug has a job of its own.
+    // Another input of a fault that has been tried would fare no better.
     if (std::ranges::any_of(
-            tried_, [&](const CrashReport& one) { return is_same_fault(one, replay.report); }) &&
-        base.patch.empty())
+            base.tried, [&](const CrashReport& one) { return is_same_fault(one, replay.report); }))
       return std::nullopt;
-    tried_.push_back(replay.report);
+    base.tried.push_back(replay.report);
     try {
       return repair(base.build, replay.report, assignment(), base.verifier, analysis_);
     } catch (const Error& error) {
@@ -231,7 +231,6 @@ class Job {
   std::deque<Base> bases_;
   std::map<std::string, size_t> hidden_by_;  ///< Indexes of bases, by input.
   std::vector<CrashReport> other_bugs_;
-  std::vector<CrashReport> tried_;
 
   /// Inputs that no patch has silenced yet, the smallest first.
   std::vector<Sample> open_;

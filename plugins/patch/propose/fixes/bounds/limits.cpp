@@ -124,6 +124,9 @@ class Finder {
   /// A block of a fixed size has that size named where it is made.
   void weigh_constants() {
     Names seen;
+    for (const Node* size :
+         fault_.allocated.empty() ? std::vector<const Node*>() : fault_.allocated[0]->arguments)
+      if (size->value && names_in(size->text).empty()) weigh(sum_of(*size), 2);
     for (const Path* path : {&fault_.allocated, &fault_.path})
       for (const Node* place : *path)
         for (const Node* node : nodes_of(step_of(*place))) {
