@@ -111,7 +111,7 @@ TEST_CASE("only the chosen bugs get a job, and the more severe get the time") {
         std::map<std::string, double>{{"heap-use-after-free", 40}, {"null-dereference", 10}});
 }
 
-TEST_CASE("a second round finds the bug that the first one hid, and patches it on top") {
+TEST_CASE("a second round finds the bug that the first one hid, and keeps its patch") {
   const Workspace work;
   const fs::path target = source_dir() / "tests/plugins/propose/fixtures/frame";
   const Result result =
@@ -124,8 +124,29 @@ TEST_CASE("a second round finds the bug that the first one hid, and patches it o
                               work.read("results/bugs/bug_01/sanitizer.txt");
   CHECK_CONTAINS(reports, "in checksum");
   CHECK_CONTAINS(reports, "in read_name");
-  CHECK_CONTAINS(work.read("results/PATCHES/all.diff"), "  if (size > 12)");
+}
+
+TEST_CASE("a bug that another hides gets a patch on top, and the results give the order") {
+  const Workspace work;
+  work.write("povs/first", "cAAAA");
+  work.write("povs/both", "cAAAANAME0123456789");
+  const Result result =
+      work.crs({"run", source_dir() / "tests/plugins/propose/fixtures/frame", "--out", "results",
+                "--pipeline", "fix", "--input", "pov=povs", "--jobs", "1", "--set",
+                "patch.effort=0.1", "--set", "recon.analyzer_seconds=0"});
+  INFO(result.out << result.err << work.read("results/PATCHES.md"));
+  REQUIRE(result.status == 0);
+  const json::value summary = parse_json(work.read("results/PATCHES.json"));
+  const json::array& patches = array_at(summary, "findings");
+  REQUIRE(patches.size() == 2);
+  const size_t upper = text_at(patches[0], "apply_after").empty() ? 1 : 0;
+  CHECK(text_at(patches[upper], "apply_after") == text_at(patches[1 - upper], "name"));
+  CHECK(text_at(patches[upper], "verified") == "ladder_passed");
+  CHECK_CONTAINS(work.read("results/PATCHES/" + text_at(patches[upper], "name") + "/patch.diff"),
+                 "+  if (size > 12) {");
   CHECK_CONTAINS(work.read("results/PATCHES.md"), "first. Its bug hides this one.");
+  CHECK_CONTAINS(work.read("results/PATCHES/all.diff"), "i < sizeof copy");
+  CHECK_CONTAINS(work.read("results/PATCHES/all.diff"), "size > 12");
 }
 
 }  // namespace crs::test
