@@ -36,7 +36,8 @@ void return_after_report(const Fault& fault, const Function& function, Proposals
        })) {
     const Failure* model = ends_branch(*report) ? failure_like(failures, *report) : nullptr;
     // Its like in the same block are the same mistake.
-    const bool is_beside = first && first->parent->parent->parent == report->parent->parent->parent;
+    const bool is_beside =
+        model && first && first->parent->parent->parent == report->parent->parent->parent;
     if (!model || fault.evidence.is_visited_by_seed(*report) ||
         (fault.evidence.crash_count(*report) == 0 && !is_beside &&
          fault.evidence.visits(*report, Run::faulty).empty()))

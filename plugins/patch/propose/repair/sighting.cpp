@@ -42,9 +42,12 @@ Sighting clearest_sighting(const Sighting& seen, const Examples& examples) {
   const std::string& kind = plain.crash.kind;
   if (!plain.crash.site() || (!kind.ends_with("buffer-overflow") && kind != "wild-access"))
     return plain;
-  // An index can leave its array and stay in its struct, long before anything crashes.
-  const std::optional<Sighting> checked = with_flags(
-      seen, examples, {"-O0", "-fsanitize=array-bounds", "-fno-sanitize-recover=array-bounds"});
+  // An index can leave its array and stay in its struct, long before anything crashes. Clang
+  // checks a last member only when told that it is not flexible.
+  const std::optional<Sighting> checked =
+      with_flags(seen, examples,
+                 {"-O0", "-fsanitize=array-bounds", "-fno-sanitize-recover=array-bounds",
+                  "-fstrict-flex-arrays=1"});
   const bool is_earlier = checked && checked->crash.kind == "index-out-of-bounds" &&
                           checked->crash.site()->function != plain.crash.site()->function;
   return is_earlier ? *checked : plain;

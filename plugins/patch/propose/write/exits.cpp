@@ -10,6 +10,7 @@ namespace crs::propose {
 namespace {
 
 constexpr size_t kMostExits = 3;
+constexpr size_t kFewCodes = 6;
 
 /// How far a failure's purpose is from the trouble at hand.
 int mismatch(const Failure& failure, const Refusal& refusal) {
@@ -79,10 +80,16 @@ class ExitWriter {
   std::pair<std::string, int> best_code(const Node& code) const {
     std::pair<std::string, int> best = {code.text, 99};
     int nearest = 0;
+    // Where there are many codes, they name what was being read, and not what was wrong with it.
+    Names codes;
+    for (const Failure& donor : all_)
+      if (donor.code && are_alike(fault_.program, code, *donor.code))
+        codes.insert(donor.code->text);
+    const int borrowing = codes.size() > kFewCodes ? 4 : 1;
     for (const Failure& donor : all_) {
       if (!donor.code || !are_alike(fault_.program, code, *donor.code)) continue;
       const bool is_own = donor.code->function == &function_;
-      const int cost = mismatch(donor, refusal_) + (is_own ? 0 : 1) + 3 * donor.is_doubtful;
+      const int cost = mismatch(donor, refusal_) + (is_own ? 0 : borrowing) + 3 * donor.is_doubtful;
       const int distance = is_own ? std::abs(donor.code->line() - place_.line())
                                   : 100000 - (&donor.code->file() == &place_.file());
       if (std::pair(cost, distance) >= std::pair(best.second, nearest)) continue;
