@@ -34,7 +34,9 @@ struct Claim {
   /// The greater is the better patch for these inputs.
   auto merit(const std::vector<std::string>& inputs) const {
     const bool is_minimal = flag_at(result, "minimal");
-    return std::tuple(passed, is_verified, passed && !flag_at(result, "already_applied"),
+    // A patch that goes on top of another is for the inputs that that one splits off.
+    return std::tuple(passed, passed && text_at(result, "after").empty(), is_verified,
+                      passed && !flag_at(result, "already_applied"),
                       text_at(result, "verified") == "static_review_only",
                       text_at(result, "review") != "REJECT" || passed,
                       passed ? 0 : tiers_climbed(result),
