@@ -15,7 +15,7 @@
 namespace crs::host {
 namespace {
 
-/// A fuzzer may grow to 2,560 MB, but they seldom all do at once.
+/// A command may grow past this, but they seldom all do at once.
 constexpr uint64_t kMemoryMbPerCore = 2048;
 
 std::vector<std::string> lines_in(const fs::path& file) {
