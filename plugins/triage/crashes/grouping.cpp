@@ -11,6 +11,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "crashes/hangs.hpp"
 #include "crashes/screening.hpp"
 #include "ranking/fault_class.hpp"
 
@@ -38,6 +39,19 @@ void replay_chunk(const Build& unoptimised, const std::vector<Crash*>& chunk) {
   for (size_t i = 0; i < chunk.size(); ++i)
     if (results[i].crashed() && explains(results[i].report, chunk[i]->symptom))
       chunk[i]->cause = abridged(results[i].report);
+}
+
+/// The optimiser may leave one of a caller's instructions in the loop of an inlined function, and
+/// a sample there puts the loop in the caller. One input answers for all that hang alike.
+void place_loop(const Build& unoptimised, const std::vector<Crash*>& alike) {
+  const Crash& first = *alike.front();
+  Replayer replayer(unoptimised, first.harness, Hangs(unoptimised, first.harness).brief_options());
+  const Replay replay = replayer.run(first.input.read());
+  const auto is_old_place = [&](const Frame& frame) {
+    return short_function(frame.function) == short_function(first.symptom.site()->function);
+  };
+  if (is_busy_hang(replay.report) && std::ranges::any_of(replay.report.stack, is_old_place))
+    for (Crash* crash : alike) crash->cause = abridged(replay.report);
 }
 
 bool has_several_calls(const SourceFunction& callee, const SourceIndex& index, Sources& sources) {
@@ -131,7 +145,12 @@ bool may_have_moved(const CrashReport& report) {
 
 std::optional<Build> find_unoptimised_causes(const Build& build, std::vector<Crash>& crashes) {
   std::map<std::string, std::vector<std::vector<Crash*>>> by_harness;
+  std::map<std::string, std::vector<Crash*>> loops;
   for (Crash& crash : crashes) {
+    if (is_busy_hang(crash.symptom) && crash.symptom.site()) {
+      loops[signature_of(crash.symptom)].push_back(&crash);
+      by_harness.try_emplace(crash.harness);
+    }
     if (!may_have_moved(crash.symptom)) continue;
     auto& chunks = by_harness[crash.harness];
     if (chunks.empty() || chunks.back().size() == chunk_size) chunks.emplace_back();
@@ -143,11 +162,14 @@ std::optional<Build> find_unoptimised_causes(const Build& build, std::vector<Cra
     variant.harnesses.push_back(harness);
     chunks.insert(chunks.end(), own.begin(), own.end());
   }
-  if (chunks.empty()) return std::nullopt;
+  if (by_harness.empty()) return std::nullopt;
   try {
     const Build unoptimised = build.rebuild(variant);
     parallel_for(chunks.size(), build.task().cores(),
                  [&](size_t i) { replay_chunk(unoptimised, chunks[i]); });
+    parallel_for(loops.size(), build.task().cores(), [&](size_t i) {
+      place_loop(unoptimised, std::next(loops.begin(), static_cast<long>(i))->second);
+    });
     return unoptimised;
   } catch (const BuildError& error) {
     build.task().log(std::string("grouping by the optimised build, as -O0 fails: ") + error.what());
