@@ -163,6 +163,9 @@ struct Pair {
   std::optional<Run> after_other = {};
   /// For an input that crashed: the unpatched code with room after each object, in both layouts.
   std::vector<Run> with_slack = {};
+  /// The unpatched code reads on past a NUL, and crashes when the input ends there. The patched
+  /// code does the same with both.
+  bool passes_terminator = false;
   bool ran_alone = false;  ///< Each run had a process of its own, so no other had a hand in it.
   /// It seemed to hang, leak or run out of room, but does not as the project builds it.
   bool is_dismissed = false;

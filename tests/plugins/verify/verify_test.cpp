@@ -377,3 +377,63 @@ int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   check_outcome(results["on"], "behaviour", "drops data");
   check_outcome(results["on-for-clean-input-too"], "behaviour", "drops data");
 }
+
+TEST_CASE("a patch for a late crash is doubted while a struct's last array is still overrun") {
+  const SmallLibrary library(R"(#include <stdlib.h>
+#include <string.h>
+struct table { int count; char cells[8]; };
+struct file { struct table table; char name[300]; };
+static int total(const struct table* table) {
+  char* copy = malloc(8);
+  memcpy(copy, table->cells, table->count);
+  int first = table->count ? copy[0] : 0;
+  free(copy);
+  return first & 127;
+}
+int parse(const unsigned char* data, size_t size) {
+  struct file file = {0};
+  if (size < 2 || data[0] != 'T') return -1;
+  struct table* table = &file.table;
+  table->count = data[1];
+  for (int i = 0; i < table->count; i++) table->cells[i] = data[size - 1];
+  return total(table);
+}
+)",
+                             kParseHarness);
+  library.write("lib/seeds/three", "T\3a");
+  library.write("povs/many", "T\50a");
+  library.propose("late", {{"  char* copy", "  if (table->count > 8) return -1;\n  char* copy"}});
+  library.propose("early", {{"  for (int i", "  if (table->count > 8) return -1;\n  for (int i"}});
+  const auto results = verify(library, "lib");
+  check_outcome(results.at("late"), "doubted", "goes outside an array in parse at lib.c:17");
+  check_outcome(results.at("early"), "verified");
+}
+
+TEST_CASE("what follows a string's terminator is no input, though the buffer holds it") {
+  const SmallLibrary library(R"(int count_letters(const char* p) {
+  int count = 0;
+  if (*p++ != '"') return -1;
+  while (*p) {
+    if (*p == '\\') p++;
+    p++;
+    count++;
+  }
+  return count;
+}
+)",
+                             R"(#include <stdlib.h>
+#include <string.h>
+int count_letters(const char* p);
+int LLVMFuzzerTestOneInput(const unsigned char* data, size_t size) {
+  char* text = calloc(size + 1, 1);
+  memcpy(text, data, size);
+  count_letters(text);
+  free(text);
+  return 0;
+}
+)");
+  library.write("lib/seeds/escape", "\"a\\nb");
+  library.write("povs/open", "\"a\\");
+  library.propose("look-ahead", {{"'\\\\')", "'\\\\' && p[1])"}});
+  check_outcome(verify(library, "lib").at("look-ahead"), "verified");
+}

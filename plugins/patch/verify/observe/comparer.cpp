@@ -43,6 +43,12 @@ void take_some(std::vector<Pair*> pairs, size_t count, std::vector<Pair*>& taken
     taken.push_back(pairs[first + index * (pairs.size() - first) / rest]);
 }
 
+/// A test of the input's size has other operands once the input is cut.
+bool is_decided_alike(const Run& a, const Run& b) {
+  const auto outcome = [](const Comparison& one) { return std::pair(one.site, one.last); };
+  return std::ranges::equal(a.comparisons, b.comparisons, {}, outcome, outcome);
+}
+
 /// A line with no code of its own, such as a declaration, runs when a neighbour does.
 std::vector<Id> lines_near(const std::map<Place, Id>& lines, const Place& place,
                            const LineRange& function) {
@@ -213,6 +219,22 @@ void Comparer::run_with_slack(const std::vector<Pair*>& pairs, RunMode mode) {
   }
 }
 
+void Comparer::cut_at_terminators(std::vector<Pair*> pairs, RunMode mode) {
+  // A harness may take its first byte for a choice.
+  const auto end_of = [](const Pair* pair) { return pair->input.find('\0', 1); };
+  std::erase_if(pairs, [&](const Pair* pair) { return end_of(pair) == std::string::npos; });
+  std::vector<std::string_view> cut;
+  for (const Pair* pair : pairs)
+    cut.push_back(std::string_view(pair->input).substr(0, end_of(pair)));
+  const std::vector<Run> before = run(before_, cut, mode), after = run(after_, cut, mode);
+  for (size_t index = 0; index < pairs.size(); ++index) {
+    const Run& whole = pairs[index]->after;
+    pairs[index]->passes_terminator =
+        before[index].crashed() && after[index].returned() && after[index].calls == whole.calls &&
+        after[index].lines == whole.lines && is_decided_alike(after[index], whole);
+  }
+}
+
 void Comparer::examine(double seconds) {
   std::vector<Pair*> changed, other_data, controls, crashing, mended[2];
   for (; examined_ < study.pairs.size(); ++examined_) {
@@ -247,6 +269,7 @@ void Comparer::examine(double seconds) {
   run_with_slack(crashed, {.seconds = seconds / 6});
   chosen.clear();
   take_some(changed, kMostChanged, chosen);
+  cut_at_terminators(chosen, {.seconds = seconds / 6});
   run_other_layout(chosen, {.seconds = seconds / 6});
 }
 
@@ -276,6 +299,7 @@ void Comparer::run_alone(Pair& pair) {
   pair.before = run(before_, {pair.input}, mode)[0];
   pair.after = run(after_, {pair.input}, mode)[0];
   run_other_layout({&pair}, mode);
+  cut_at_terminators({&pair}, mode);
   if (!pair.with_slack.empty()) run_with_slack({&pair}, mode);
   pair.ran_alone = true;
 }

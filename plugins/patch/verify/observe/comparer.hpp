@@ -42,6 +42,7 @@ class Comparer {
   void mark_spots(const ChangedCode& code);
   bool is_worth_pairing(const Run& after, Pair::Origin origin);
   void run_other_layout(const std::vector<Pair*>& pairs, RunMode mode);
+  void cut_at_terminators(std::vector<Pair*> pairs, RunMode mode);
   void run_with_slack(const std::vector<Pair*>& pairs, RunMode mode);
 
   const Change& change_;

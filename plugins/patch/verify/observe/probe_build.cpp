@@ -21,18 +21,22 @@ std::vector<std::string> probe_flags() {
   const std::string checks =
       "address,array-bounds,signed-integer-overflow,unsigned-integer-overflow,shift-exponent,"
       "float-cast-overflow,implicit-conversion";
-  return {"-O0",
-          "-gline-tables-only",
-          "-gdwarf-5",
-          "-fdata-sections",
-          "-fno-omit-frame-pointer",
-          "-fasynchronous-unwind-tables",
-          "-U_FORTIFY_SOURCE",
-          "-fno-sanitize=all",
-          "-fno-sanitize-trap=all",
-          "-fsanitize=pointer-compare," + checks,
-          "-fsanitize-recover=" + checks,
-          "-fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp,stack-depth,no-prune"};
+  std::vector<std::string> flags = {
+      "-O0",
+      "-gline-tables-only",
+      "-gdwarf-5",
+      "-fdata-sections",
+      "-fno-omit-frame-pointer",
+      "-fasynchronous-unwind-tables",
+      "-U_FORTIFY_SOURCE",
+      "-fno-sanitize=all",
+      "-fno-sanitize-trap=all",
+      "-fsanitize=pointer-compare," + checks,
+      "-fsanitize-recover=" + checks,
+      "-fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp,stack-depth,no-prune"};
+  // Otherwise clang takes a struct's last array for a flexible one, whatever its size.
+  if (toolchain().version >= 15) flags.emplace_back("-fstrict-flex-arrays=1");
+  return flags;
 }
 
 /// The linker must be told of each function that the runtime stands in for.

@@ -76,14 +76,20 @@ Decision Decisions::of(const Run& after) const {
 }
 
 /// An input may fail the test once harmlessly, and without the patch go on to do harm at a later
-/// turn. Then the lines above the test ran more often without the patch.
+/// turn. Then the lines above the test ran more often without the patch. A crash above the test,
+/// as in the loop's condition, takes one more run of the lines up to it.
 bool Decisions::is_same_turn(const Pair& pair, Id line) const {
   const std::deque<Line>& lines = view_.study.catalog.lines;
   const Line& test = lines[line];
+  int crash_line = 0;
+  if (pair.before.crashed())
+    for (const Frame& frame : view_.study.crash_of(pair.before).report.stack)
+      if (!crash_line && short_function(frame.function) == test.function) crash_line = frame.line;
   return std::ranges::all_of(pair.after.lines, [&](const auto& ran) {
     const Line& one = lines[ran.first];
+    const int spare = crash_line < test.old_line && one.place.line <= crash_line;
     return one.is_changed || one.function != test.function || one.place.line >= test.old_line ||
-           pair.before.count_of(ran.first) <= ran.second;
+           pair.before.count_of(ran.first) <= ran.second + spare;
   });
 }
 

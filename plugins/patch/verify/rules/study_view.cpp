@@ -123,7 +123,7 @@ bool StudyView::is_telling(Id misstep) const {
 }
 
 bool StudyView::is_harmless(const Pair& pair) const {
-  return is_steady(pair.before, pair.before_other) &&
+  return is_steady(pair.before, pair.before_other) && !pair.passes_terminator &&
          std::ranges::none_of(pair.before.missteps, [&](Id id) { return is_telling(id); });
 }
 

@@ -10,6 +10,9 @@ namespace {
 
 using Kind = Misstep::Kind;
 
+const std::vector<std::string> kUndefinedFlags = {"-fsanitize=undefined",
+                                                  "-fno-sanitize-recover=undefined"};
+
 const char* in_words(Kind kind) {
   return kind == Kind::out_of_bounds ? "goes outside an array"
          : kind == Kind::null_string ? "prints a null pointer with %s"
@@ -67,10 +70,36 @@ Objections judge_missteps(const StudyView& view) {
     const PairList pairs =
         view.where([&](const Pair& pair) { return pair.after.returned() && has(pair.after, id); });
     if (pairs.empty()) continue;
-    objection->flags = {"-fsanitize=undefined", "-fno-sanitize-recover=undefined"};
+    objection->flags = kUndefinedFlags;
     objections.push_back(view.shown_by(pairs.front(), std::move(*objection)));
   }
   return objections;
+}
+
+/// An index can leave its array inside a struct, and a crash follow much later from the same bad
+/// value. A patch that stops only the crash leaves nearly all of the fault's inputs doing that.
+Objections judge_earlier_overflow(const StudyView& view) {
+  const PairList mended = mended_inputs(view);
+  const Frame* site = view.fault.site();
+  for (Id id = 0; id < view.study.catalog.missteps.size(); ++id) {
+    const Misstep& misstep = view.study.catalog.missteps[id];
+    if (misstep.kind != Kind::out_of_bounds || !view.is_telling(id) ||
+        (site && misstep.place == Place{site->file, site->line}))
+      continue;
+    PairList still = mended;
+    std::erase_if(still, [&](size_t index) {
+      return !has(view[index].before, id) || !has(view[index].after, id);
+    });
+    if (2 * still.size() <= mended.size()) continue;
+    Objection objection = doubt(
+        TierName::reattack,
+        fmt::format("Before it gets to the crash, the bug's input goes outside an array in {} at "
+                    "{}, and it still does. The fault may be there.",
+                    misstep.function, misstep.place.text()));
+    objection.flags = kUndefinedFlags;
+    return {view.shown_by(still.front(), std::move(objection))};
+  }
+  return {};
 }
 
 /// The patched code's two layouts differ only in what it should not be reading.
@@ -108,6 +137,7 @@ Objections judge_uninitialised(const StudyView& view) {
 
 Objections judge_undefined(const StudyView& view) {
   Objections objections = judge_missteps(view);
+  append(objections, judge_earlier_overflow(view));
   append(objections, judge_uninitialised(view));
   return objections;
 }

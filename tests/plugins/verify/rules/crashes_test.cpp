@@ -267,6 +267,16 @@ TEST_CASE("leaving the array at the fault's line refuses the patch") {
   CHECK(scene(judge_undefined) == kSilent);
 }
 
+TEST_CASE("an array that the bug's inputs leave before the crash, and still leave, is a doubt") {
+  Scene scene;
+  scene.add_valid();
+  const Id earlier = scene.add_misstep(Kind::out_of_bounds, 90);
+  scene.add_many(3, crashed().misstepping(earlier), rejected().misstepping(earlier));
+  CHECK(scene(judge_undefined) == doubted(reattack, "outside an array in print at lib.c:90"));
+  scene.add_many(3, crashed(), rejected());
+  CHECK(scene(judge_undefined) == kSilent);
+}
+
 TEST_CASE("newly leaving an array is refused near the patch, and doubted far from it") {
   const std::string phrase = "never without it, an input goes outside an array";
   CHECK(misstepping(Kind::out_of_bounds, 25)(judge_undefined) == refused(reattack, phrase));
