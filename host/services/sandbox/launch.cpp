@@ -51,8 +51,11 @@ Words system_view() {
     else if (fs::exists(path))
       append(words, {"--ro-bind", path, path});
   }
-  for (const char* path : {"/etc/alternatives", "/etc/ld.so.cache"})
+  for (const char* path : {"/etc/alternatives", "/etc/ld.so.cache", "/etc/os-release"})
     append(words, {"--ro-bind-try", path, path});
+  // Empty. Configure scripts look for them to choose where a program would keep its state.
+  for (const char* path : {"/run", "/var/run", "/var/lib", "/var/log", "/etc/default"})
+    append(words, {"--dir", path});
   int descriptor = std::stoi(kInfoDescriptor);
   for (const auto& file : kMadeUpFiles)
     append(words, {"--file", std::to_string(++descriptor), file.first});

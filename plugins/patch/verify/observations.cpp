@@ -36,6 +36,13 @@ const Comparison* Run::comparison_at(int32_t site) const {
 }
 
 /// A patch to declarations alone has no lines that run. The function that crashed stands for it.
+bool Study::runs_only_refusals(const Run& after) const {
+  return runs_change(after) && std::ranges::all_of(after.lines, [&](const auto& ran) {
+           const Line& line = catalog.lines[ran.first];
+           return !line.is_changed || line.is_idle || line.is_refusal;
+         });
+}
+
 bool Study::runs_change(const Run& after) const {
   bool has_lines = false;
   for (const Spot& spot : spots) {

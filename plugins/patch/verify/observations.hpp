@@ -43,6 +43,9 @@ struct Line {
   bool is_idle = false;     ///< It holds only braces, to which the compiler gives code at will.
   bool is_in_both = false;  ///< It has code on both sides of the patch.
   Exit exit = Exit::none;
+  /// It is part of a test that fails as one of the function's old ones does. A lenient caller may
+  /// go on after that, and then the harness sees no error.
+  bool is_refusal = false;
 };
 
 /// Something that went wrong without a crash.
@@ -197,6 +200,8 @@ struct Study {
 
   const Crash& crash_of(const Run& run) const { return catalog.crashes[run.crash]; }
   bool runs_change(const Run& after) const;
+  /// Whether it runs changed lines, and they can do nothing but fail in the function's own way.
+  bool runs_only_refusals(const Run& after) const;
 };
 
 /// A crashing input that triage or a proposer knew.

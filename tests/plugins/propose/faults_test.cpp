@@ -45,6 +45,7 @@ TEST_CASE("a bound is stated in the caller's variables, with the code for its tr
       {{"hHa", "bytes.c", "  if (in->end - in->at < 4) return ERR_SHORT;\n  int width"},
        {"s\x08\x01", "bytes.c", "  if (slot >= SLOTS) return ERR_BIG;\n  slots[slot]"},
        {"e%", "bytes.c", "return byte;\n  if (in->at >= in->end) return ERR_SHORT;\n  TAKE"},
+       {"t#a", "bytes.c", "  if (value->tag != NAME) return ERR_BAD;\n  return value->as.name[0]"},
        {"wabc", "bytes.c", "malloc(count * sizeof *words)"}});
 }
 

@@ -142,6 +142,37 @@ int f(const char* p, size_t size) {
   CHECK(source.exit_for(Trouble::no_memory).back() == "return D;");
 }
 
+TEST_CASE("a loop that reports a bad entry and goes on does so for the new one too") {
+  const Source source(R"(
+void use(void);
+void warn(const char*);
+void f(const int* kinds, int count) {
+  for (int i = 0; i < count; i++) {
+    if (kinds[i] == 9) {
+      warn("Bad kind");
+      continue;
+    }
+    use();
+  }
+})");
+  CHECK(source.exit_for(Trouble::invalid) == Statements{R"(warn("It is wrong");)", "continue;"});
+}
+
+TEST_CASE("a function with no way to fail reports as its neighbours do") {
+  const Source source(R"(
+struct reader;
+void use(void);
+void fail(struct reader*, const char*);
+void g(struct reader* in, int n) {
+  if (n == 9) {
+    fail(in, "bad kind");
+    return;
+  }
+}
+void f(struct reader* in) { use(); })");
+  CHECK(source.exit_for(Trouble::invalid) == Statements{R"(fail(in, "it is wrong");)", "return;"});
+}
+
 TEST_CASE("an exit gets its own message, and never jumps to success") {
   const Source source(R"(
 void use(void);

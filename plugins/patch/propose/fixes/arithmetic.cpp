@@ -87,14 +87,12 @@ void rewrite_test(const Fault& fault, const Wrap& wrap, const std::string& cause
   const bool outcome = test->op.starts_with('<') == is_left;
   const Claims claims = {claim_of({test, outcome})};
   if (!can_be_tested(fault.program, claims)) return;
-  std::string text = (outcome ? success_test : failure_test)(fault, claims, *test);
-  if (test->parent->is_expression && test->outer == test->span)
-    text = operand(text, test->parent->is_logical() ? test->parent->op : "!");
+  const std::string text = (outcome ? success_test : failure_test)(fault, claims, *test);
   proposals.add(
       {"wrap",
        cost,
        test,
-       replace(*test, text),
+       with_test(*test, text),
        {"Write a size check so that it cannot wrap", cause + " The test that it is in then passes.",
         "The test now stops such input."}});
 }

@@ -18,18 +18,21 @@ std::vector<Fixer> fixers_for(const CrashReport& crash) {
   if (kind == "assertion-failure" || kind == "abort")
     return {turn_assertion_into_error, heed_failures};
   if (kind == "division-by-zero") return {keep_divisor_from_zero, heed_failures};
-  if (kind == "null-dereference") return {keep_pointer_from_null, heed_failures, initialise};
+  if (kind == "null-dereference")
+    return {heed_tags, keep_pointer_from_null, heed_failures, initialise};
   if (kind == "use-of-uninitialized-value") return {heed_failures, initialise};
   if (contains(kind, "after-free") || kind == "double-free")
     return {keep_block_alive, heed_failures};
   if (kind == "wild-access")
-    return {keep_pointer_from_null, keep_in_bounds, keep_from_wrapping, heed_failures, initialise};
-  if (kind == "bad-free") return {initialise, heed_failures};
+    return {heed_tags,          keep_pointer_from_null, keep_in_bounds,
+            keep_from_wrapping, heed_failures,          initialise};
+  if (kind == "bad-free") return {heed_tags, initialise, heed_failures};
   if (kind == "out-of-memory" || kind == "allocation-size-too-big" || kind == "calloc-overflow")
     return {keep_from_wrapping, allocate_within_reason, make_progress, heed_failures};
   if (crash.tool == "undefined" && kind != "index-out-of-bounds") return {keep_from_wrapping};
   return {keep_in_bounds,     keep_strings_terminated, allocate_enough,
-          keep_from_wrapping, heed_failures,           initialise};
+          keep_from_wrapping, heed_failures,           heed_tags,
+          initialise};
 }
 
 }  // namespace

@@ -48,6 +48,7 @@ void keep_from_wrapping(const Fault& fault, Proposals& proposals);
 void keep_divisor_from_zero(const Fault& fault, Proposals& proposals);
 void keep_pointer_from_null(const Fault& fault, Proposals& proposals);
 void turn_assertion_into_error(const Fault& fault, Proposals& proposals);
+void heed_tags(const Fault& fault, Proposals& proposals);
 void heed_failures(const Fault& fault, Proposals& proposals);
 void make_progress(const Fault& fault, Proposals& proposals);
 void bound_depth(const Fault& fault, Proposals& proposals);

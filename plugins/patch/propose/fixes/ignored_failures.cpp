@@ -13,7 +13,8 @@ constexpr size_t kMostCalls = 3;
 /// The function's failure that starts by calling what `report` calls.
 const Failure* failure_like(const std::vector<Failure>& failures, const Node& report) {
   const auto found = std::ranges::find_if(failures, [&](const Failure& failure) {
-    return failure.statements.size() > 1 && report.kind == Kind::call && !report.symbol.empty() &&
+    return failure.statements.size() > 1 && failure.statements.back()->op != "break" &&
+           report.kind == Kind::call && !report.symbol.empty() &&
            failure.statements.end()[-2]->symbol == report.symbol && failure.reports;
   });
   return found == failures.end() ? nullptr : &*found;
@@ -42,7 +43,7 @@ void return_after_report(const Fault& fault, const Function& function, Proposals
         (fault.evidence.crash_count(*report) == 0 && !is_beside &&
          fault.evidence.visits(*report, Run::faulty).empty()))
       continue;
-    leave = flatten(report->file().at(model->statements.back()->span));
+    leave = model->statements.back()->flat();
     edit = edit + insert_after(*report, leave);
     if (!first) first = report;
   }

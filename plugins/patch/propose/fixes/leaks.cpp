@@ -30,7 +30,7 @@ Statements releases_of(const Fault& fault, const Term& holder, const Function& f
     for (const Node* call : other->body->all([](const Node& one) {
            return one.is_statement && one.is_written && one.is_expression;
          })) {
-      const std::string text = flatten(call->file().at(call->span));
+      const std::string text = call->flat();
       const Node* freed = released_by(program, *call);
       if (other == &function && frees(program, *call) &&
           (freed ? freed->path == holder.text : overlap(roots_in(text), roots_in(holder.text))))

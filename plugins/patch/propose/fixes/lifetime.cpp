@@ -112,7 +112,7 @@ class Lifetime {
       return;
     const Node& last = *body->statements().back();
     for (Exit exit : exits_at(fault_, last, {Trouble::invalid, "invalid input"})) {
-      std::erase(exit.statements, flatten(release.file().at(release.span)));
+      std::erase(exit.statements, release.flat());
       offer(last, insert_after(last, join(exit.statements, "\n")), cost + 4 + exit.cost,
             "Return after cleaning up", effect_of(exit, *release.function));
     }

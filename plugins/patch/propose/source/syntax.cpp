@@ -19,6 +19,14 @@ void collect(const Node& node, const std::function<bool(const Node&)>& is_wanted
 const SourceFile& Node::file() const { return *function->file; }
 int Node::line() const { return file().line_of(span.begin); }
 
+std::string Node::flat() const { return flatten(file().at(span)); }
+
+const Node* Node::macro_use() const {
+  const Node* use = this;
+  while (use && !use->is_macro) use = use->parent;
+  return use;
+}
+
 bool Node::is_comparison() const {
   return kind == Kind::binary &&
          (op == "<" || op == "<=" || op == ">" || op == ">=" || op == "==" || op == "!=");

@@ -117,6 +117,10 @@ struct Node {
 
   const SourceFile& file() const;
   int line() const;
+  /// As the file has it, on one line.
+  std::string flat() const;
+  /// Itself or the node above it that is a whole use of a macro. Null outside macros.
+  const Node* macro_use() const;
   const Node& child(size_t index = 0) const { return *children.at(index); }
   bool is(Kind wanted, std::string_view wanted_op) const {
     return kind == wanted && op == wanted_op;

@@ -27,8 +27,7 @@ Edit with_other_strictness(const Program& program, const Node& comparison) {
                ? Edit{{&comparison.file(), {at, at + comparison.op.size()}, op}}
                : Edit();
   }
-  const Node* use = &comparison;
-  while (use && !use->is_macro) use = use->parent;
+  const Node* use = comparison.macro_use();
   Edit found;
   Names seen;
   if (use)
@@ -37,6 +36,12 @@ Edit with_other_strictness(const Program& program, const Node& comparison) {
   if (found.size() != 1) return {};
   found[0].text = op;
   return found;
+}
+
+Edit with_test(const Node& test, const std::string& condition) {
+  const Node& parent = *test.parent;
+  if (!parent.is_expression || test.outer != test.span) return replace(test, condition);
+  return replace(test, operand(condition, parent.is_logical() ? parent.op : "!"));
 }
 
 Edit with_type(const Program& program, const Node& object, const std::string& type) {

@@ -48,8 +48,12 @@ std::string with_message(const std::string& statement, std::string message) {
          std::string(end, statement.data() + statement.size());
 }
 
-std::string statement_text(const Node& statement) {
-  return flatten(statement.file().at(statement.span));
+/// The loop or switch that a `break` or `continue` at `place` would leave.
+const Node* left_by(const std::string& jump, const Node& place) {
+  const Node* node = place.parent;
+  while (node && !node->repeats() && !(jump == "break" && node->kind == Kind::selection))
+    node = node->parent;
+  return node;
 }
 
 class ExitWriter {
@@ -66,6 +70,7 @@ class ExitWriter {
     for (const Failure& failure : all_)
       if (failure.statements[0]->function == &function_) copy(failure);
     if (found_.empty()) make_up();
+    if (found_.empty() || std::ranges::all_of(found_, is_quiet)) borrow_report();
     order_by(found_, [](const auto& one) { return std::pair(one.first.cost, one.second); });
     std::vector<Exit> best;
     for (const auto& [exit, distance] : found_)
@@ -123,12 +128,15 @@ class ExitWriter {
   }
 
   void copy(const Failure& failure) {
+    const Node& last = *failure.statements.back();
+    const bool skips = last.is(Kind::jump, "break") || last.is(Kind::jump, "continue");
+    if (skips && left_by(last.op, last) != left_by(last.op, place_)) return;
     Exit exit{.cost = 4 * failure.is_doubtful};
     const auto [code, cost] = failure.code ? best_code(*failure.code) : std::pair("", 0);
     exit.cost += cost;
     for (const Node* statement : failure.statements) {
       const Node* freed = released_by(fault_.program, *statement);
-      std::string text = statement_text(*statement);
+      std::string text = statement->flat();
       if (freed && (!is_in_scope(text, place_) || is_set_later(*freed))) continue;
       if (failure.code && statement->holds(*failure.code)) {
         const SourceFile& file = statement->file();
@@ -141,9 +149,8 @@ class ExitWriter {
       if (!is_in_scope(text, place_)) return;
       exit.statements.push_back(text);
     }
-    const Node& last = *failure.statements.back();
     if (!failure.code) exit.cost += std::min(mismatch(failure, refusal_), tells_apart() ? 7 : 1);
-    add(exit, !last.is(Kind::jump, "goto"), std::abs(last.line() - place_.line()));
+    add(exit, !skips && !last.is(Kind::jump, "goto"), std::abs(last.line() - place_.line()));
   }
 
   /// For a function that has no way to fail yet.
@@ -169,6 +176,28 @@ class ExitWriter {
     if (found_.empty()) add({{"return 0;"}, kQuietExit}, true, 0);
   }
 
+  static bool is_quiet(const std::pair<Exit, int>& one) { return one.first.cost >= kQuietExit; }
+
+  /// Another function of the file says what is wrong before it leaves, in words that fit here too.
+  void borrow_report() {
+    for (const Failure& donor : all_) {
+      const Node& last = *donor.statements.back();
+      if (&last.file() != &place_.file() || donor.is_doubtful || !donor.reports ||
+          (last.kind == Kind::jump && last.op != "return" && last.op != "throw") ||
+          last.function->result.name != function_.result.name)
+        continue;
+      Exit exit{.cost = 3 + std::min(mismatch(donor, refusal_), 3)};
+      for (const Node* statement : donor.statements)
+        exit.statements.push_back(with_message(statement->flat(), refusal_.message));
+      if (std::ranges::all_of(roots_in(join(exit.statements, " ")), [&](const std::string& name) {
+            const Variable* theirs = last.function->find(name, last.span.begin);
+            const Variable* ours = function_.find(name, place_.span.begin);
+            return !theirs || (ours && ours->type.name == theirs->type.name);
+          }))
+        add(exit, true, std::abs(last.line() - place_.line()));
+    }
+  }
+
   /// The statements that release, further on, the blocks that were allocated on the way here.
   Statements releases() const {
     Statements found;
@@ -180,7 +209,7 @@ class ExitWriter {
           for (const Node* later = node; later; later = later->neighbour(1))
             if (const Node* freed = released_by(fault_.program, *later);
                 freed && freed->path == write.path && later->is_statement && later->is_written)
-              found.push_back(statement_text(*later));
+              found.push_back(later->flat());
       }
     return found;
   }
@@ -235,13 +264,7 @@ std::optional<Exit> checking_macro(const Fault& fault, const Node& place,
 }
 
 std::vector<Exit> exits_at(const Fault& fault, const Node& place, const Refusal& refusal) {
-  if (!fault.failures) {
-    fault.failures = std::make_shared<std::vector<Failure>>();
-    for (const auto& [symbol, function] : fault.program.functions)
-      for (Failure& failure : failures_in(fault, *function))
-        fault.failures->push_back(std::move(failure));
-  }
-  return ExitWriter(fault, *fault.failures, place, refusal).exits();
+  return ExitWriter(fault, all_failures(fault), place, refusal).exits();
 }
 
 }  // namespace crs::propose

@@ -46,10 +46,13 @@ bool is_failing_result(const Function& function, const Node& result) {
   return *number < 0 || !usual || usual->value != number;
 }
 
+bool has_message(const std::vector<const Node*>& statements) {
+  return std::ranges::any_of(
+      statements, [](const Node* statement) { return !statement->all(Kind::string).empty(); });
+}
+
 bool reports(const std::vector<const Node*>& statements) {
-  return code_in(statements) || std::ranges::any_of(statements, [](const Node* statement) {
-           return !statement->all(Kind::string).empty();
-         });
+  return code_in(statements) || has_message(statements);
 }
 
 /// Whether the code at a label cleans up and returns, and does not say that all went well.
@@ -81,8 +84,9 @@ bool is_failing(const Function& function, const std::vector<const Node*>& statem
 /// Loops, and declarations that a copy would repeat, make it more than a way out.
 bool is_plain_exit(const Program& program, const std::vector<const Node*>& statements) {
   constexpr size_t kMostStatements = 6;
+  // A parser may report a bad entry and go on to the next.
   return !statements.empty() && statements.size() <= kMostStatements &&
-         leaves(program, *statements.back()) &&
+         leaves(program, *statements.back(), has_message(statements)) &&
          std::ranges::all_of(statements, [](const Node* statement) {
            return statement->is_written && !statement->text.empty() && !statement->any(aborts) &&
                   (statement->is_macro || statement->is_expression ||
@@ -189,6 +193,15 @@ std::vector<Failure> failures_in(const Fault& fault, const Function& function) {
   if (failures.empty() && usual && usual->value && is_failing_result(function, *usual))
     add({usual->parent}, nullptr, true);
   return failures;
+}
+
+const std::vector<Failure>& all_failures(const Fault& fault) {
+  if (!fault.failures) {
+    fault.failures = std::make_shared<std::vector<Failure>>();
+    for (const auto& [symbol, function] : fault.program.functions)
+      std::ranges::move(failures_in(fault, *function), std::back_inserter(*fault.failures));
+  }
+  return *fault.failures;
 }
 
 bool are_alike(const Program& program, const Node& code, const Node& other) {

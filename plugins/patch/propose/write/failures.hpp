@@ -24,6 +24,7 @@ struct Failure {
 Trouble trouble_of(const Program& program, const Fact& fact);
 
 std::vector<Failure> failures_in(const Fault& fault, const Function& function);
+const std::vector<Failure>& all_failures(const Fault& fault);
 
 /// Whether one code could stand in the place of the other.
 bool are_alike(const Program& program, const Node& code, const Node& other);

@@ -7,6 +7,8 @@
 #include <crs/toolkit/ast.hpp>
 #include <crs/toolkit/text.hpp>
 
+#include "verify/observe/guards.hpp"
+
 namespace crs::verify {
 namespace {
 
@@ -215,12 +217,30 @@ class Finder {
     for (int line = range.first; line <= std::min<long>(range.last, std::ssize(code)); ++line)
       if (!has_code(code[line - 1])) found_.idle.insert({range.file, line});
     count_calls(function, 1);
+    note_refusals(function, range.file);
     walk(function, [&](CXCursor cursor) {
       if (cursor.kind == CXCursor_ReturnStmt || cursor.kind == CXCursor_GotoStmt)
         note_exit(cursor, range.file);
       return true;
     });
     return range;
+  }
+
+  void note_refusals(CXCursor function, const std::string& path) {
+    const std::vector<Guard> guards = guards_in(function);
+    const auto is_old = [&](const Guard& guard) {
+      return std::ranges::none_of(change_.sources.at(path).code_changes,
+                                  [&](const LineChange& one) {
+                                    return one.old_count == 0 && one.new_first <= guard.exit_line &&
+                                           guard.exit_line < one.new_first + one.new_count;
+                                  });
+    };
+    for (const Guard& guard : guards)
+      if (std::ranges::any_of(guards, [&](const Guard& other) {
+            return other.failure == guard.failure && is_old(other);
+          }))
+        for (int line = guard.first_line; line <= guard.last_line; ++line)
+          found_.refusals.insert({path, line});
   }
 
   /// A line that only widens the test before an old return has as many returns as it replaces.

@@ -30,6 +30,7 @@ struct ChangedCode {
   std::vector<Stretch> stretches;
   std::map<Place, Line::Exit> exits;  ///< The returns and gotos of the changed functions.
   std::set<Place> idle;               ///< Their lines that hold no more than braces.
+  std::set<Place> refusals;           ///< See Line::is_refusal.
   std::set<std::string> dropped_calls;
   /// Functions that the sanitizers no longer check, however the attribute is spelled.
   std::vector<std::string> unchecked;

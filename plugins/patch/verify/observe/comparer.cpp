@@ -138,6 +138,7 @@ void Comparer::mark_spots(const ChangedCode& code) {
   for (const auto& [place, id] : lines) {
     Line& line = study.catalog.lines[id];
     line.is_in_both = old_ids.contains(id);
+    line.is_refusal = code.refusals.contains(place);
     line.is_idle = code.idle.contains(place);
     if (code.exits.contains(place)) line.exit = code.exits.at(place);
   }

@@ -81,7 +81,10 @@ std::optional<Objection> judge_test(const StudyView& view, const Decisions& deci
   using enum Objection::Weight;
   const size_t first = pairs.front();
   const Difference kind = steady_difference(view[first]);
-  if (kind == Difference::members || kind == Difference::data)
+  const bool is_refused =
+      kind == Difference::rejected ||
+      (kind != Difference::accepted && view.study.runs_only_refusals(view[first].after));
+  if (!is_refused && (kind == Difference::members || kind == Difference::data))
     return objection_for(view, first, doubt, "");
   const Decision decision = decisions.of(view[first].after);
   const std::string test =
@@ -94,8 +97,7 @@ std::optional<Objection> judge_test(const StudyView& view, const Decisions& deci
     const auto spared = std::ranges::count_if(pairs, [&](size_t index) {
       return view.turns_at_fault(view[index].before) <= view.turns_at_fault(view[index].after);
     });
-    if (kind == Difference::rejected && !is_sample && 4 * spared <= std::ssize(pairs))
-      return std::nullopt;
+    if (is_refused && !is_sample && 4 * spared <= std::ssize(pairs)) return std::nullopt;
     return objection_for(view, first, is_sample ? refusal : doubt,
                          is_sample ? ", which is one of the target's own samples"
                                    : ". That input may be malformed, as " + test +
@@ -113,7 +115,8 @@ std::optional<Objection> judge_test(const StudyView& view, const Decisions& deci
     return objection_for(view, first, doubt,
                          ". That may be another symptom of the fault, or a mistake");
   // A maintainer may choose a rounder limit than the fault needs, but not turn a check off.
-  if (kind == Difference::accepted || (kind == Difference::result && fit != Fit::loose))
+  if (kind == Difference::accepted ||
+      (kind == Difference::result && !is_refused && fit != Fit::loose))
     return objection_for(view, first, refusal, "");
   return objection_for(
       view, first, doubt,

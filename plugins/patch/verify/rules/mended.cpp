@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <crs/toolkit/text.hpp>
 
 #include "verify/rules/rules.hpp"
 
@@ -54,7 +55,7 @@ Objections judge_old_results(const StudyView& view, const PairList& accepted) {
         cut.push_back(index);
       continue;
     }
-    unconfirmed.push_back(index);
+    if (!view.study.runs_only_refusals(pair.after)) unconfirmed.push_back(index);
     const bool is_spoilt =
         std::ranges::any_of(pair.after.missteps, [&](Id id) { return view.is_telling(id); });
     if (!has_old_result(view, pair) || is_spoilt || !sees_errors) continue;
@@ -111,6 +112,7 @@ Objections judge_silent_exits(const StudyView& view, const PairList& accepted, s
     const Line& line = lines[id];
     if (line.exit == Line::Exit::none) return false;
     if (!line.is_changed) return use.is_error_path(id);
+    if (line.is_refusal) return false;
     return line.exit == Line::Exit::new_value || use.can_fail.contains(line.function);
   };
   std::map<Id, PairList> by_exit;
@@ -176,6 +178,16 @@ Objections judge_byte_signs(const StudyView& view, const PairList& rejected) {
   return {};
 }
 
+/// Valid input fills a block before it reads it. Zeros in its place end the report, and let through
+/// input that promised data which it never gave.
+bool reads_made_up_block(const StudyView& view, const PairList& accepted) {
+  return view.fault.kind == "use-of-uninitialized-value" && !accepted.empty() &&
+         contains(view.fault.text, "heap allocation") &&
+         std::ranges::any_of(view.fault.allocated, [&](const Frame& frame) {
+           return view.seen.change.changes_function_of(frame);
+         });
+}
+
 /// Not freeing a block ends every use after free, and also whatever the freeing was meant to do.
 bool keeps_freed_block(const StudyView& view) {
   const Stack& freed = view.fault.freed;
@@ -230,6 +242,14 @@ Objections judge_mended(const StudyView& view) {
     objections.push_back(view.shown_by(
         rejected.front(),
         doubt(TierName::behaviour, "It rejects one of the target's own samples, which crashed.")));
+  const PairList known = view.where(
+      [](const Pair& pair) { return pair.origin == Pair::Origin::known && pair.after.accepted(); });
+  if (reads_made_up_block(view, known))
+    objections.push_back(view.shown_by(
+        known.front(),
+        doubt(TierName::behaviour,
+              "Input that read a part of a block which it never filled is still accepted, with "
+              "what the block now starts with. Nothing shows that such input is valid.")));
   if (!accepted.empty() && keeps_freed_block(view))
     objections.push_back(view.shown_by(
         accepted.front(),

@@ -59,6 +59,28 @@ TEST_CASE("a result that nothing confirms is a doubt") {
   CHECK(scene(judge_mended) == kSilent);
 }
 
+TEST_CASE("the function's own way to fail needs no confirming, but may not drop data") {
+  const Ran after = accepted(8).through({kTest});
+  Scene scene = mended(after, {accepted(6), accepted(7)}, "READ");
+  CHECK(scene(judge_mended) == doubted(behaviour, "nothing confirms"));
+  scene.study().catalog.lines[kTest].is_refusal = true;
+  CHECK(scene(judge_mended) == kSilent);
+  Scene overflowed = mended(after, {accepted(7), accepted(7)});
+  overflowed.study().catalog.lines[kTest].is_refusal = true;
+  CHECK(overflowed(judge_mended) == refused(behaviour, "It drops data without an error"));
+}
+
+TEST_CASE("zeroing a block that input never filled is a doubt, unless that input is rejected") {
+  CrashReport fault = crash_of_kind("use-of-uninitialized-value");
+  fault.allocated = {at("parse", 12)};
+  fault.text = "Uninitialized value was created by a heap allocation";
+  Scene scene(fault);
+  Pair& pair = scene.add(accepted(), accepted(), Origin::known);
+  CHECK(scene(judge_mended) == doubted(behaviour, "which it never filled"));
+  pair.after = rejected();
+  CHECK(scene(judge_mended) == kSilent);
+}
+
 TEST_CASE("leaving by an error path and reporting success is refused") {
   Scene scene;
   const Id exit = scene.add_line(28, false, Line::Exit::plain);

@@ -47,6 +47,8 @@ std::vector<Stride> strides_in(const Node& step) {
     const Sum distance = sum_of(node->child(1));
     const Sum ahead = static_cast<long long>(distance.fixed());
     strides.push_back({node, *sum_of(node->child()).only_atom(), distance - ahead, ahead});
+    if (node->kind == Kind::binary && !distance.value())
+      strides.push_back({node, *sum_of(node->child()).only_atom(), 0, distance});
   }
   return strides;
 }
