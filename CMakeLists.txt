@@ -16,7 +16,6 @@ foreach(list IN LISTS plugin_lists)
 endforeach()
 crs_ship_data(pipelines pipelines)
 crs_ship_data(prompts prompts)
-crs_ship_data(artifact-types artifact-types)
 include(cmake/Install.cmake)
 
 if(BUILD_TESTING)

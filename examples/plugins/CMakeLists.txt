@@ -10,6 +10,9 @@ crs_add_plugin(longest-file longest-file/plugin.c)
 crs_add_plugin(top-frames top-frames/plugin.cpp)
 target_link_libraries(top-frames PRIVATE crs::toolkit)
 
+crs_add_plugin(afl afl/plugin.cpp)
+target_link_libraries(afl PRIVATE crs::toolkit)
+
 find_program(RUSTC rustc)
 if(RUSTC)
   set(rust_source "${PROJECT_SOURCE_DIR}/hex-dump/plugin.rs")

@@ -27,7 +27,8 @@ Flags pipeline_flags() {
            "TARGET:TYPE=PATH gives it to one.",
            true},
           plugin_path_flag(),
-          {"use", "ROLE=PLUGIN", "Replace the plugin in a role.", true},
+          {"use", "ROLE=PLUGIN",
+           "Give a role, or one of the jobs that `crs plugins` lists, to a plugin.", true},
           {"with", "PLUGIN", "Add a plugin beside the others, by name or file.", true},
           {"set", "PLUGIN.OPTION=VALUE", "Set an option from `crs plugins PLUGIN`.", true}};
 }
@@ -58,7 +59,7 @@ Subcommand run() {
             {"rounds", "N", "Go round up to N times, while there is something new (1)."},
             {"jobs", "N", "Cores to use (all that a container's limits allow)."}} +
           pipeline_flags() + model_flags() +
-          Flags{{"fail-on", "LEVEL", "Exit with 1 when a result is of this level or higher."},
+          Flags{{"fail-on", "LEVEL", "Exit with 1 when a result is of this level or higher.", true},
                 {"mount", "DIR", "Show the sandbox one more folder, read-only.", true},
                 {"no-sandbox", "", "Run the target's code unconfined, with your rights."},
                 {"task-timeout", "SECONDS", "Kill any task that overruns by this much."},
@@ -131,7 +132,14 @@ std::vector<Subcommand> about_results() {
        {{"crs show crs-results report.html", "Which plugin, options and inputs made this file."},
         {"crs show crs-results t12", "One task, with its inputs and outputs."}},
        show_command},
-      {"compare", "DIR DIR", "Show where two runs differ.", {json_flag()}, {}, compare_command},
+      {"compare",
+       "DIR [DIR]",
+       "Show where two runs differ, or score runs against known answers.",
+       {{"labels", "FILE",
+         "The answers, as CSV or JSON: each record's name, its group, and any of its columns."},
+        json_flag()},
+       {{"crs compare ours theirs --labels answers.csv", "Score two runs side by side."}},
+       compare_command},
       {"clean",
        "DIR",
        "Free the space that the last run does not need.",
@@ -144,14 +152,18 @@ std::vector<Subcommand> for_plugin_authors() {
   return {
       {"plugin new",
        "NAME",
-       "Write a plugin's CMake project, with a test, in ./NAME.",
-       {{"lang", "c++|c", "Its language (c++)."}},
+       "Write a working plugin in ./NAME.",
+       {{"lang", "c++|c|python", "Its language (c++)."},
+        {"job", "JOB", "Start from a replacement, in Python, for a job that `crs plugins` lists."}},
        {{"crs plugin new my-plugin --lang c", "Start a plugin in C."}},
        [](const Arguments& arguments) {
-         return new_plugin(arguments.operands[0], arguments.choice("lang", {"c++", "c"}));
+         const bool is_implied = arguments.has("job") && !arguments.has("lang");
+         return new_plugin(arguments.operands[0],
+                           is_implied ? "python" : arguments.choice("lang", {"c++", "c", "python"}),
+                           arguments.text("job"));
        }},
       {"plugin check",
-       "FILE.so",
+       "FILE",
        "Check that a plugin conforms to the ABI. Exits with 1 if not.",
        {json_flag()},
        {},

@@ -18,6 +18,7 @@ int status_command(const Arguments& arguments);
 int artifacts_command(const Arguments& arguments);
 int show_command(const Arguments& arguments);
 int compare_command(const Arguments& arguments);
+int score_command(const Arguments& arguments);
 int clean_command(const Arguments& arguments);
 int debug_command(const Arguments& arguments);
 

@@ -123,6 +123,9 @@ class Printer {
 }  // namespace
 
 int compare_command(const Arguments& arguments) {
+  if (arguments.has("labels")) return score_command(arguments);
+  if (arguments.operands.size() < 2)
+    throw Error("something is missing. Give a second results folder, or --labels FILE.");
   Store first(arguments.operands[0], Store::kRead);
   Store second(arguments.operands[1], Store::kRead);
   const json::value comparison = compare_runs(first, second);

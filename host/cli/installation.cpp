@@ -8,6 +8,7 @@
 #include "cli/assembly.hpp"
 #include "cli/commands.hpp"
 #include "engine/engine.hpp"
+#include "graph/jobs.hpp"
 #include "services/sandbox/sandbox.hpp"
 #include "ui/display.hpp"
 
@@ -93,6 +94,11 @@ int plugins_command(const Arguments& arguments) {
   }
   if (arguments.has("json")) return print_json(list);
   Terminal(stdout).table({"Plugin", "Version", "Role", "Description"}, rows);
+  rows.clear();
+  for (const JobInfo& job : jobs())
+    rows.push_back({job.name, job.description, join(job.makes, " ")});
+  fmt::print("\n");
+  Terminal(stdout).table({"Job, for --use", "What it does", "Makes"}, rows);
   return kExitDone;
 }
 

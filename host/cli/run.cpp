@@ -150,6 +150,9 @@ class Run : Display {
           import_input(store_, target.name, record_.types.at(input.type), input.path);
       if (rows.empty()) warn(fmt::format("the --input {} holds no files.", input.path.string()));
       given[input.type].insert(given[input.type].end(), rows.begin(), rows.end());
+      for (const auto& [type, row] :
+           import_companions(store_, target.name, record_.types, input.type, input.path))
+        given[type].push_back(row);
     }
     take_edited_files(target);
     given.merge(rows_by_type_from(member(member(inherited, "given"), target.name)));
@@ -215,8 +218,9 @@ class Run : Display {
 
   int finish() {
     const std::vector<Summary> tables = write_results();
-    const size_t gated =
-        arguments_.has("fail-on") ? count_gated(store_, record_, arguments_.text("fail-on")) : 0;
+    size_t gated = 0;
+    for (const std::string& level : arguments_.texts("fail-on"))
+      gated += count_gated(store_, record_, level);
     const int status = is_partial() ? kExitPartial : gated > 0 ? kExitGateMet : kExitDone;
     json::array listed;
     for (const Summary& table : tables) listed.push_back(table.to_json());
@@ -240,8 +244,9 @@ class Run : Display {
     for (const std::string& line : closing_.lines)
       out.line(closing_.is_partial ? Style::kBad : Style::kPlain, line);
     if (gated > 0)
-      out.line(Style::kBad, fmt::format("--fail-on {} is met by {}.", arguments_.text("fail-on"),
-                                        counted(gated, "result")));
+      out.line(Style::kBad,
+               fmt::format("--fail-on {} is met by {}.", join(arguments_.texts("fail-on"), " or "),
+                           counted(gated, "result")));
     if (engine_.stopped())
       out.line(Style::kWarning,
                "The run was stopped, so the results are partial. The same command goes on.");
@@ -294,7 +299,7 @@ int run_command(const Arguments& arguments) {
   assembly.check_inputs();
   check_input_targets(assembly, targets);
   const Types types = types_in(assembly);
-  if (arguments.has("fail-on")) check_gate_level(types, arguments.text("fail-on"));
+  for (const std::string& level : arguments.texts("fail-on")) check_gate_level(types, level);
   const EngineSettings settings = engine_settings_from(arguments, assembly.pipeline, inherited);
 
   if (arguments.has("from") && !Store::exists(results)) {

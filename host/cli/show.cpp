@@ -23,6 +23,18 @@ bool names_a_task(std::string_view name) {
          name.find_first_not_of("0123456789", 1) == std::string_view::npos;
 }
 
+/// Of the result files, one whose label `identity` starts so.
+std::optional<Row> find_by_identity(Store& store, const std::string& name) {
+  constexpr size_t kShortest = 6;
+  Query shown = store.database().query("SELECT DISTINCT artifact FROM files WHERE artifact > 0");
+  while (name.size() >= kShortest && shown.next()) {
+    const Pairs labels = store.artifact(shown.integer(0)).labels;
+    if (labels.contains("identity") && labels.at("identity").starts_with(name))
+      return shown.integer(0);
+  }
+  return std::nullopt;
+}
+
 Row find_artifact(Store& store, const std::string& name) {
   Database& database = store.database();
   for (const fs::path& path :
@@ -35,6 +47,7 @@ Row find_artifact(Store& store, const std::string& name) {
         file);
     if (found.next()) return found.integer(0);
   }
+  if (const std::optional<Row> named = find_by_identity(store, name)) return *named;
   Query found = database.query("SELECT row FROM artifacts WHERE id BETWEEN ?1 AND ?1 || 'g'", name);
   if (!found.next())
     throw Error(fmt::format(

@@ -61,6 +61,8 @@ void Engine::stop_on_signals() {
 }
 
 void Engine::add(Target target) {
+  if (!settings_.isolated) target.surroundings["sandbox"] = false;
+  if (!settings_.mounts.empty()) target.surroundings["mounts"] = json_array(settings_.mounts);
   plans_.emplace_back(graph_, types_, store_, std::move(target), settings_.time, settings_.rounds);
 }
 

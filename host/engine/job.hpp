@@ -30,6 +30,7 @@ struct Job {
   double started = 0;  ///< When its worker was ready for it.
   json::value metrics = {};
   std::string violation = {};  ///< Fails it whatever the plugin returns.
+  std::vector<std::string> warnings = {};
   ModelCalls model = {};
   /// The outputs of an atomic step, with their types.
   std::vector<std::pair<Row, std::string>> held_back = {};

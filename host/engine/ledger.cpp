@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <crs/toolkit/text.hpp>
 
 #include "base/clock.hpp"
 #include "base/limits.hpp"
@@ -11,6 +12,7 @@ namespace crs::host {
 namespace {
 
 constexpr double kCommitSeconds = 0.25;
+constexpr size_t kMostWarningsKept = 10;
 constexpr double kSlowTaskSeconds = 0.02;
 
 double elapsed(const Job& job) { return job.started > 0 ? now() - job.started : 0; }
@@ -65,7 +67,9 @@ void Ledger::publish_held_back(Job& job) {
   for (const auto& [row, type] : job.held_back) publish(job, row, type);
 }
 
-void Ledger::log(const Job& job, uint32_t level, const std::string& text) {
+void Ledger::log(Job& job, uint32_t level, const std::string& text) {
+  if (level == CRS_LOG_WARNING && job.started > 0 && job.warnings.size() < kMostWarningsKept)
+    job.warnings.push_back(text);
   json::object entry = event("log", *job.plan, *job.step);
   entry["level"] = level == CRS_LOG_DEBUG ? "debug" : level == CRS_LOG_INFO ? "info" : "warning";
   entry["text"] = text;
@@ -84,7 +88,7 @@ void Ledger::end(Job& job, int32_t status, const std::string& reason) {
   StepRun& step = *job.step;
   if (status == CRS_OK) publish_held_back(job);
   record.state = status == CRS_OK ? "done" : status == CRS_STOPPED ? "stopped" : "failed";
-  record.reason = reason;
+  record.reason = status == CRS_OK ? join(job.warnings, "\n") : reason;
   record.seconds = job.spent + elapsed(job);
   if (status == CRS_OK) record.budget = time_;
   if (job.metrics.is_object()) record.metrics = compact_json(job.metrics);
@@ -131,6 +135,11 @@ void Ledger::note_steps(const Plan& plan) {
     const Told told{state, step.closed() ? step.tasks : 0};
     if (state == "waiting" || std::exchange(told_[&step], told) == told) continue;
     if (step.closed()) commit();
+    for (const std::string& text : step.closed() ? step.old_warnings : std::set<std::string>()) {
+      json::object warning = event("log", plan, step);
+      warning.insert({{"level", "warning"}, {"text", text}});
+      observer_.event(warning);
+    }
     json::object entry = event("step", plan, step);
     entry.insert({{"state", state},
                   {"reason", step.reason},

@@ -15,7 +15,7 @@ class Ledger {
   void emit(Job& job, const StoredArtifact& artifact);
   /// Lets out the outputs of an atomic step, as a task that ends well does.
   void publish_held_back(Job& job);
-  void log(const Job& job, uint32_t level, const std::string& text);
+  void log(Job& job, uint32_t level, const std::string& text);
   /// Notes how long a task has run so far, in case the coordinator is killed.
   void checkpoint(Job& job);
   /// `status` is a CRS_ status.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "registry/options.hpp"
+
 namespace crs::host {
 namespace {
 
@@ -144,13 +146,16 @@ Context Plan::context_of(const StepRun& step) const {
   Context context{
       target_.name,
       step.node->name,
-      {{"digest", plugin.digest}, {"options", step.node->plugin->options}, {"facts", step.facts}},
+      {{"digest", plugin.digest},
+       {"options", options_for(plugin, step.node->step->name, step.node->plugin->options)},
+       {"facts", step.facts}},
       step.inputs,
       {{"plugin", plugin.name},
        {"version", plugin.version},
        {"file", plugin.file.string()},
        {"origin", target_.origin.string()},
        {"round", round_}}};
+  context.recipe.insert(target_.surroundings.begin(), target_.surroundings.end());
   // A summary also tells of what went wrong, which its inputs alone may not show.
   if (step.node->step->has(CRS_STEP_SUMMARY) || step.node->step->input(CRS_ANY_TYPE))
     for (const size_t place : step.node->upstream)
@@ -211,6 +216,7 @@ void Plan::account(StepRun& step, const TaskRecord& task, bool reused) {
   if (!accounted_.insert(task.row).second) return;
   ++step.tasks;
   if (reused) ++step.reused;
+  if (reused && !task.reason.empty()) step.old_warnings.insert(task.reason);
   step.seconds += task.seconds;
   if (task.metrics != "{}") step.metrics.add(parse_json(task.metrics), false);
 }

@@ -10,7 +10,8 @@ namespace crs::host {
 struct Target {
   std::string name;
   fs::path origin;
-  RowsByType given;  ///< The snapshot and the user's inputs.
+  RowsByType given;                ///< The snapshot and the user's inputs.
+  json::object surroundings = {};  ///< What its commands can see, where that is not the usual.
 };
 
 /// A step's part in the run for one target.
@@ -24,6 +25,9 @@ struct StepRun {
   json::object facts;
   std::string left_out;  ///< Why it takes no part, when it does not.
   std::string refusal;   ///< A configuration error.
+
+  /// What reused tasks said when they ran. It is as true now.
+  std::set<std::string> old_warnings;
 
   // In this round.
   State state = kWaiting;

@@ -95,6 +95,10 @@ class Wiring {
 
   std::string ruled_out(const Node& node) const {
     for (const std::string& type : node.step->produces) {
+      for (const Node& other : declared_)
+        if (other.plugin != node.plugin && !node.plugin->added &&
+            std::ranges::count(other.plugin->takes_over, type) > 0)
+          return fmt::format("{} makes {} instead", other.plugin->info->name, type);
       if (listed(pipeline_.without, type))
         return fmt::format("the {} pipeline makes no {}", pipeline_.name, type);
       if (listed(pipeline_.given, type) && !node.plugin->added)

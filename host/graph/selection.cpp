@@ -3,12 +3,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <crs/toolkit/text.hpp>
 
 #include "base/words.hpp"
+#include "graph/jobs.hpp"
 #include "registry/options.hpp"
 
 namespace crs::host {
 namespace {
+
+std::vector<std::string> types_made(const PluginInfo& plugin, const JobInfo& job) {
+  std::vector<std::string> types = job.makes;
+  std::erase_if(types, [&](const std::string& type) {
+    return std::ranges::none_of(plugin.steps,
+                                [&](const StepInfo& step) { return step.makes(type); });
+  });
+  return types;
+}
 
 class Selector {
  public:
@@ -27,15 +38,23 @@ class Selector {
   void replace(const std::string& assignment) {
     const auto [role, name] = split_assignment(assignment, "--use ROLE=PLUGIN");
     SelectedPlugin* holder = in_role(role);
-    if (!holder)
-      throw Error(fmt::format("the pipeline has no role '{}'. {}", role,
-                              suggest(role, all(&PluginInfo::role))));
-    holder->info = find(name);
-    if (holder->info && holder->info->role != role)
+    const JobInfo* job = holder ? nullptr : find_job(role);
+    if (!holder && !(job && is_done(*job)))
+      throw Error(fmt::format("the pipeline has no role '{}'. {}", role, suggest(role, roles())));
+    const PluginInfo* plugin = find(name);
+    // The plugin that does the job anyway may be named too.
+    if (job && plugin && named(plugin->name) && !types_made(*plugin, *job).empty()) return;
+    if (plugin && plugin->role != role)
       throw Error(
           fmt::format("plugin '{0}' cannot fill the role '{1}': its role is '{2}'. To run it "
                       "beside the others, use --with {0}.",
-                      holder->info->name, role, holder->info->role));
+                      plugin->name, role, plugin->role));
+    if (!holder) holder = &selection_.plugins.emplace_back();
+    holder->info = plugin;
+    if (job && plugin) holder->takes_over = types_made(*plugin, *job);
+    if (job && plugin && holder->takes_over.empty())
+      throw Error(fmt::format("plugin '{}' cannot do the job '{}': it makes none of {}.",
+                              plugin->name, role, join(job->makes, ", ")));
     std::erase_if(selection_.plugins, [](const SelectedPlugin& plugin) { return !plugin.info; });
   }
 
@@ -67,6 +86,19 @@ class Selector {
   }
 
  private:
+  bool is_done(const JobInfo& job) const {
+    return std::ranges::any_of(selection_.plugins, [&](const SelectedPlugin& plugin) {
+      return !types_made(*plugin.info, job).empty();
+    });
+  }
+
+  std::vector<std::string> roles() const {
+    std::vector<std::string> names = all(&PluginInfo::role);
+    for (const JobInfo& job : jobs())
+      if (is_done(job) && !std::ranges::count(names, job.name)) names.push_back(job.name);
+    return names;
+  }
+
   const PluginInfo* find(const std::string& name) {
     const PluginInfo* plugin = registry_.find(name);
     if (!plugin) selection_.lost.push_back(name);

@@ -19,6 +19,8 @@ struct SelectedPlugin {
   const PluginInfo* info = nullptr;
   bool added = false;  ///< By --with.
   json::object options = {};
+  /// The types of its job that it makes. The pipeline's own steps that make one are left out.
+  std::vector<std::string> takes_over = {};
 };
 
 struct Selection {

@@ -8,6 +8,7 @@
 #include "plugin_tools/exports.hpp"
 #include "plugin_tools/plugin_tools.hpp"
 #include "plugin_tools/rehearsal.hpp"
+#include "registry/loader.hpp"
 #include "registry/registry.hpp"
 
 namespace crs::host {
@@ -85,7 +86,7 @@ void check_loaded(const fs::path& file, Checks& checks) {
 Checks run_checks(const fs::path& file) {
   std::vector<std::string> symbols;
   try {
-    symbols = exported_symbols(file);
+    symbols = exported_symbols(bridge_for(file).value_or(file));
   } catch (const Error& error) {
     return {{"symbol", {CheckResult::kFailed, error.what()}}};
   }
@@ -104,7 +105,7 @@ void print_text(const Checks& checks) {
   for (const auto& check : checks) width = std::max(width, check.first.size());
   for (const auto& [name, result] : checks)
     fmt::print("{:<11}  {:<{}}  {}\n", kStatusNames[result.status], name, width,
-               printable(result.detail));
+               printable(result.detail, true));
   fmt::print("\n{} passed, {} failed, {} not checked.\n", count_with(checks, CheckResult::kPassed),
              count_with(checks, CheckResult::kFailed),
              count_with(checks, CheckResult::kNotChecked));
@@ -114,7 +115,8 @@ void print_text(const Checks& checks) {
 
 int check_plugin(const fs::path& file, bool as_json) {
   if (!fs::is_regular_file(file))
-    throw Error(fmt::format("there is no file {}. Give the plugin's .so file.", file.string()));
+    throw Error(
+        fmt::format("there is no file {}. Give the plugin's .so or .py file.", file.string()));
   const Checks checks = run_checks(fs::canonical(file));
   const bool conforms = count_with(checks, CheckResult::kFailed) == 0;
   json::array list;

@@ -4,6 +4,7 @@
 
 #include "base/installation.hpp"
 #include "base/words.hpp"
+#include "graph/jobs.hpp"
 #include "plugin_tools/plugin_tools.hpp"
 #include "registry/type_info.hpp"
 
@@ -28,10 +29,27 @@ std::string cmake_escaped(std::string text) {
   return text;
 }
 
+int new_script(const std::string& name, const std::string& job) {
+  if (!job.empty() && !find_job(job))
+    throw Error(fmt::format("there is no job '{}'. {}", printable(job), suggest(job, job_names())));
+  const fs::path file =
+      data_folder() / "templates/python" / ((job.empty() ? "plugin" : job) + ".py");
+  write_file(fs::path(name) / "plugin.py", replace_all(read_file(file), kTemplateName, name));
+  fmt::print(
+      "Wrote the plugin {0} in ./{0}. Check it and use it:\n\n"
+      "  crs plugin check {0}/plugin.py\n"
+      "  crs run TARGET --plugin-path {0} {1}{0}\n",
+      name, job.empty() ? "--with " : "--use " + job + "=");
+  return 0;
+}
+
 }  // namespace
 
-int new_plugin(const std::string& name, const std::string& language) {
+int new_plugin(const std::string& name, const std::string& language, const std::string& job) {
   check_name(name);
+  if (language == "python") return new_script(name, job);
+  if (!job.empty())
+    throw Error("the jobs' templates are in Python. Leave --lang out, or --job and set `role`.");
   const std::string prefix = cmake_escaped(program_path().parent_path().parent_path());
   for (const std::string& part : {std::string("common"), language}) {
     const fs::path folder = fs::canonical(data_folder() / "templates" / part);

@@ -7,7 +7,7 @@
 namespace crs::host {
 
 /// `crs plugin new`: writes a CMake project in ./NAME. `language` is c or c++.
-int new_plugin(const std::string& name, const std::string& language);
+int new_plugin(const std::string& name, const std::string& language, const std::string& job);
 
 /// `crs plugin check`: 0 when the file conforms, and 1 when it does not.
 int check_plugin(const fs::path& file, bool as_json);

@@ -5,6 +5,8 @@
 
 #include <boost/dll/shared_library.hpp>
 
+#include "base/installation.hpp"
+
 namespace crs::host {
 namespace {
 
@@ -77,8 +79,17 @@ const crs_plugin_t* enter(const fs::path& file) {
 
 }  // namespace
 
+std::optional<fs::path> bridge_for(const fs::path& file) {
+  if (!file.has_extension()) return std::nullopt;
+  const fs::path bridge =
+      bundled_plugin_folder() / "bridges" / (file.extension().native().substr(1) + ".so");
+  return fs::exists(bridge) ? std::optional(bridge) : std::nullopt;
+}
+
 LoadedPlugin::LoadedPlugin(const fs::path& file) {
-  const crs_plugin_t* plugin = enter(file);
+  const std::optional<fs::path> bridge = bridge_for(file);
+  if (bridge) setenv("CRS_SCRIPT", fs::absolute(file).c_str(), 1);
+  const crs_plugin_t* plugin = enter(bridge.value_or(file));
   if (!plugin) throw Error("its crs_entry returned NULL");
   if (plugin->abi_major != CRS_ABI_MAJOR)
     throw Error(

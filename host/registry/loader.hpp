@@ -19,6 +19,10 @@ T widened(const T& theirs) {
   return ours;
 }
 
+/// For a script, the plugin that loads it: bridges/ENDING.so beside the bundled plugins. It finds
+/// the script's path in the variable CRS_SCRIPT.
+std::optional<fs::path> bridge_for(const fs::path& file);
+
 class LoadedPlugin {
  public:
   /// The library is never unloaded. Throws Error when the file is no plugin of this ABI.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <crs/toolkit/text.hpp>
 
 #include "base/words.hpp"
@@ -63,6 +64,17 @@ void check_options_schema(const json::value& schema) {
 json::value option_from_text(const PluginInfo& plugin, const std::string& name,
                              const std::string& text) {
   return value_from_text(schema_of(plugin, name), text);
+}
+
+json::object options_for(const PluginInfo& plugin, const std::string& step,
+                         const json::object& options) {
+  json::object seen;
+  for (const auto& option : options) {
+    const std::vector<std::string> steps =
+        texts_at(member(member(plugin.options, "properties"), option.key()), "x-steps");
+    if (steps.empty() || std::ranges::count(steps, step) > 0) seen.insert(option);
+  }
+  return seen;
 }
 
 json::object complete_options(const PluginInfo& plugin, const json::object& chosen) {

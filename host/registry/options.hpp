@@ -16,4 +16,8 @@ json::value option_from_text(const PluginInfo& plugin, const std::string& name,
 /// `chosen` over the defaults, in the schema's order. Throws Error when they are not valid.
 json::object complete_options(const PluginInfo& plugin, const json::object& chosen);
 
+/// Without the options whose `x-steps` leaves this step out. It neither sees nor depends on them.
+json::object options_for(const PluginInfo& plugin, const std::string& step,
+                         const json::object& options);
+
 }  // namespace crs::host

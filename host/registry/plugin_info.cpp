@@ -111,6 +111,8 @@ PluginInfo::PluginInfo(fs::path its_file, const json::value& described)
     steps.push_back(std::move(next));
   }
   check_options_schema(options);
+  for (const auto& option : object_at(options, "properties"))
+    for (const std::string& reader : texts_at(option.value(), "x-steps")) step(reader);
 }
 
 const StepInfo& PluginInfo::step(std::string_view step_name) const {

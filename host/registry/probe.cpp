@@ -1,8 +1,10 @@
 #include "registry/probe.hpp"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <crs/toolkit/parallel.hpp>
+#include <crs/toolkit/text.hpp>
 #include <thread>
 
 #include "base/child.hpp"
@@ -64,12 +66,16 @@ std::vector<Probe> probe_plugins(const std::vector<fs::path>& files) {
 
 int describe_plugin_to_parent(const fs::path& file) {
   const int output = take_standard_output();
+  const int printed = memfd_create("printed", 0);
+  dup2(printed, STDERR_FILENO);
   Message message;
   try {
     message.head = LoadedPlugin(file).describe();
     message.head["digest"] = digest_file(file).digest;
   } catch (const Error& error) {
-    message.head = {{"error", error.what()}};
+    // A plugin that cannot start has no other way to say why.
+    const std::string said(trim(tail(read_file(fmt::format("/proc/self/fd/{}", printed)), 2000)));
+    message.head = {{"error", said.empty() ? error.what() : valid_utf8(said)}};
   }
   // Leaves at once: the plugin's destructors have no business here.
   _exit(write_all(output, encode(message)) ? 0 : 1);

@@ -7,6 +7,7 @@
 
 #include "base/installation.hpp"
 #include "base/words.hpp"
+#include "registry/loader.hpp"
 
 namespace crs::host {
 namespace {
@@ -26,6 +27,12 @@ std::vector<fs::path> search_path(const std::vector<std::string>& folders) {
   return places;
 }
 
+/// A folder may hold other scripts, which must not be run just to ask what they are.
+bool is_plugin(const fs::path& file) {
+  return file.extension() == ".so" ||
+         (("." + file.stem().native()).ends_with(".plugin") && bridge_for(file));
+}
+
 std::vector<fs::path> plugin_files(const std::vector<fs::path>& places) {
   std::vector<fs::path> files;
   for (const fs::path& place : places) {
@@ -33,7 +40,7 @@ std::vector<fs::path> plugin_files(const std::vector<fs::path>& places) {
     std::error_code ignored;
     if (fs::is_regular_file(place, ignored)) here.push_back(place);
     for (const auto& entry : fs::directory_iterator(place, ignored))
-      if (entry.path().extension() == ".so") here.push_back(entry);
+      if (is_plugin(entry.path())) here.push_back(entry);
     std::ranges::sort(here);
     for (const fs::path& file : here)
       if (const fs::path real = fs::weakly_canonical(fs::absolute(file));
@@ -45,8 +52,25 @@ std::vector<fs::path> plugin_files(const std::vector<fs::path>& places) {
 
 bool is_called(const fs::path& file, const std::string& name) {
   if (names_a_file(name)) return file == fs::weakly_canonical(fs::absolute(name));
-  const std::string stem = replace_all(file.stem(), "_", "-");
+  const std::string stem = replace_all(
+      file.stem() == "plugin" ? file.parent_path().filename() : file.stem().stem(), "_", "-");
   return stem == name || stem == "lib" + name;
+}
+
+/// A plugin that was built with an older SDK carries an older text of a standard type. A version
+/// only gains optional content, so today's text stands for both.
+TypeInfo as_of_today(const TypeInfo& type) {
+  const auto installed = [&](const char* suffix) {
+    const fs::path file =
+        data_folder() / "artifact-types" / (std::string(name_of_type(type.id)) + suffix);
+    return fs::exists(file) ? parse_json(read_file(file), file.string()) : json::value();
+  };
+  const json::value descriptor = installed(".json");
+  for (const char* field : {"id", "media_type"})
+    if (member(descriptor, field) != member(type.descriptor, field)) return type;
+  const json::value schema = installed(".schema.json");
+  return descriptor == type.descriptor && schema == type.schema ? type
+                                                                : TypeInfo(descriptor, schema);
 }
 
 }  // namespace
@@ -62,7 +86,8 @@ Registry::Registry(const std::vector<std::string>& folders) {
 }
 
 void Registry::add_types(const PluginInfo& plugin) {
-  for (const TypeInfo& type : plugin.types) {
+  for (const TypeInfo& own : plugin.types) {
+    const TypeInfo type = as_of_today(own);
     TypeInfo& known = types_.emplace(type.id, type).first->second;
     if (known.descriptor == type.descriptor && known.schema == type.schema) {
       known.plugins.push_back(plugin.name);
@@ -99,7 +124,7 @@ void Registry::check_agreement(const std::string& type) const {
     throw Error(found->second);
 }
 
-bool names_a_file(std::string_view name) { return contains(name, "/") || name.ends_with(".so"); }
+bool names_a_file(std::string_view name) { return contains(name, "/") || contains(name, "."); }
 
 std::string refusal_text(const Probe& probe) {
   std::string_view problem = probe.problem;

@@ -21,6 +21,7 @@ constexpr const char* kDescriptorSchema = R"json({
     "path": {"type": "string", "minLength": 1},
     "channel": {"type": "string"},
     "folders": {"enum": ["files", "whole"]},
+    "also": {"type": "object", "additionalProperties": {"type": "string"}},
     "accumulates": {"type": "boolean"},
     "interim": {"type": "boolean"},
     "editable": {"type": "boolean"},

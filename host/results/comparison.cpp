@@ -16,22 +16,13 @@ struct Record {
 
 using Records = std::map<std::string, Record>;
 
-/// Follows parents to the record that has none. The count guards against a loop.
-std::string root_of(std::string id, const Pairs& parents) {
-  for (size_t steps = 0; steps < 64 && parents.contains(id); ++steps) id = parents.at(id);
-  return id;
-}
-
 void add_records(Records& records, const json::array& list, const json::value& view,
                  const std::string& prefix) {
   const json::value& group = member(view, "group");
   const auto text = [](const json::value& record, const json::value& places, const char* name) {
     return cell_text(value_at(record, text_at(places, name)));
   };
-  Pairs parents;
-  for (const json::value& record : list)
-    if (group.is_object() && !text(record, group, "parent").empty())
-      parents[text(record, group, "id")] = text(record, group, "parent");
+  const Groups groups(list, view);
   std::map<std::string, size_t> repeats;
   for (const json::value& record : list) {
     std::string identity = prefix + text(record, view, "identity");
@@ -40,7 +31,7 @@ void add_records(Records& records, const json::array& list, const json::value& v
     Record& entry = records[identity];
     for (const json::value& column : array_at(view, "columns"))
       entry.cells.push_back(text(record, column, "at"));
-    if (group.is_object()) entry.group = prefix + root_of(text(record, group, "id"), parents);
+    if (group.is_object()) entry.group = prefix + groups.of(record);
   }
 }
 

@@ -76,4 +76,18 @@ std::vector<Row> import_input(Store& store, const std::string& target, const Typ
   return rows;
 }
 
+std::vector<std::pair<std::string, Row>> import_companions(Store& store, const std::string& target,
+                                                           const Types& types,
+                                                           const std::string& type,
+                                                           const fs::path& folder) {
+  const json::value& also = member(types.at(type).descriptor, "also");
+  std::vector<std::pair<std::string, Row>> rows;
+  if (also.is_null() || !fs::is_directory(folder)) return rows;
+  for (const fs::path& file : files_in(folder))
+    if (const std::string other = text_at(also, file.filename().native());
+        types.contains(other) && fs::is_regular_file(fs::symlink_status(file)))
+      rows.emplace_back(other, import_input(store, target, types.at(other), file).at(0));
+  return rows;
+}
+
 }  // namespace crs::host

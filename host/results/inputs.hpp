@@ -14,4 +14,10 @@ Row import_target(Store& store, const std::string& target, const fs::path& folde
 std::vector<Row> import_input(Store& store, const std::string& target, const TypeInfo& type,
                               const fs::path& path);
 
+/// The files of a folder that the descriptor's `also` makes artifacts of other types too.
+std::vector<std::pair<std::string, Row>> import_companions(Store& store, const std::string& target,
+                                                           const Types& types,
+                                                           const std::string& type,
+                                                           const fs::path& folder);
+
 }  // namespace crs::host

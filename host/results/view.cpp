@@ -115,6 +115,21 @@ bool matches(const json::value& record, const json::object& filter) {
   });
 }
 
+Groups::Groups(const json::array& records, const json::value& view)
+    : id_place_(text_at(member(view, "group"), "id")) {
+  const std::string place = text_at(member(view, "group"), "parent");
+  for (const json::value& record : records)
+    if (!place.empty() && !cell_text(value_at(record, place)).empty())
+      parents_[cell_text(value_at(record, id_place_))] = cell_text(value_at(record, place));
+}
+
+std::string Groups::of(const json::value& record) const {
+  std::string id = cell_text(value_at(record, id_place_));
+  // The count guards against a loop.
+  for (size_t steps = 0; steps < 64 && parents_.contains(id); ++steps) id = parents_.at(id);
+  return id;
+}
+
 json::object Summary::to_json() const {
   json::array table;
   for (const auto& row : rows) table.push_back(json_array(row));

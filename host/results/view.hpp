@@ -14,6 +14,18 @@ const json::value& value_at(const json::value& record, std::string_view pointer)
 std::string cell_text(const json::value& value);
 bool matches(const json::value& record, const json::object& filter);
 
+/// Records belong together as the view's `group` says.
+class Groups {
+ public:
+  Groups(const json::array& records, const json::value& view);
+  /// The id of the record that its parents lead to.
+  std::string of(const json::value& record) const;
+
+ private:
+  std::string id_place_;
+  Pairs parents_;
+};
+
 /// What a run ends with, for one target and type.
 struct Summary {
   std::string target;

@@ -142,9 +142,9 @@ bool read_assertion(Node& node, std::string_view keyword, const Part& part) {
 
 bool is_annotation(std::string_view keyword) {
   static const std::set<std::string_view> keywords{
-      "$comment", "title",           "description",      "default",
-      "examples", "deprecated",      "readOnly",         "writeOnly",
-      "format",   "contentEncoding", "contentMediaType", "contentSchema",
+      "$comment",         "title",         "description", "default", "examples",
+      "deprecated",       "readOnly",      "writeOnly",   "format",  "contentEncoding",
+      "contentMediaType", "contentSchema", "x-steps",
   };
   return keywords.contains(keyword);
 }

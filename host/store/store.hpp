@@ -27,9 +27,9 @@ struct TaskRecord {
   std::vector<Row> batch;
   std::string state = "running";  ///< Or "done", "failed" or "stopped".
   bool reusable = true;           ///< Whether a later run may take it, or its outputs, over.
-  std::string reason;
-  double seconds = 0;  ///< Over all attempts.
-  double budget = 0;   ///< The time that a timed task has completed.
+  std::string reason;             ///< Why it failed; or if it is done, its warnings.
+  double seconds = 0;             ///< Over all attempts.
+  double budget = 0;              ///< The time that a timed task has completed.
   std::string metrics = "{}";
   std::string node;
   std::vector<Row> outputs;

@@ -8,6 +8,7 @@
 
 #include "base/installation.hpp"
 #include "base/limits.hpp"
+#include "registry/options.hpp"
 
 namespace crs::host {
 namespace {
@@ -45,7 +46,9 @@ RunningTask::RunningTask(const Workbench& bench, Coordinator& coordinator, const
   raw_.step = step_.name.c_str();
   raw_.target = target_.c_str();
   raw_.origin = origin_.c_str();
-  raw_.options = bench.options.c_str();
+  own_options_ = options_for(bench.plugin, step_.name, bench.settings.options);
+  options_text_ = compact_json(own_options_);
+  raw_.options = options_text_.c_str();
   raw_.host_data = this;
   batch_ = hold(order);
 }
@@ -206,7 +209,7 @@ const char* RunningTask::emit(const crs_output_t& output) {
 }
 
 const char* RunningTask::option(const char* name) {
-  const json::value& value = field(bench_.settings.options, name);
+  const json::value& value = field(own_options_, name);
   if (value.is_null()) return nullptr;
   const std::lock_guard lock(mutex_);
   const char*& text = options_[name];

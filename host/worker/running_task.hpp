@@ -68,6 +68,8 @@ class RunningTask {
   std::vector<const crs_artifact_t*> batch_;
   std::map<std::string, std::vector<const crs_artifact_t*>> inputs_;
   std::map<std::string, const crs_artifact_t*> found_;
+  json::object own_options_;
+  std::string options_text_;
   std::map<std::string, const char*> options_;
   std::map<uint32_t, const char*> folders_;
   Pairs facts_;

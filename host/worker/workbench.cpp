@@ -45,7 +45,6 @@ Workbench::Workbench(WorkbenchSettings its_settings)
       library(unchanged_file(settings)),
       plugin(settings.plugin_file, without_types(library.describe())),
       types(types_from(settings.types)),
-      blobs(settings.store),
-      options(compact_json(settings.options)) {}
+      blobs(settings.store) {}
 
 }  // namespace crs::host

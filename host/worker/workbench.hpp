@@ -30,7 +30,6 @@ struct Workbench {
   PluginInfo plugin;
   Types types;
   Blobs blobs;
-  std::string options;
 };
 
 }  // namespace crs::host

@@ -16,22 +16,27 @@ constexpr const char* kOptions = R"({
       "type": "number", "minimum": 0.05, "maximum": 1000, "default": 1
     },
     "bugs": {
+      "x-steps": ["plan"],
       "description": "The bugs to repair, with commas between: ids, identities, functions, files, FILE:LINE or severities. Empty means all.",
       "type": "string", "default": ""
     },
     "repair_seconds": {
+      "x-steps": ["plan"],
       "description": "The time that repair without a model may spend on all bugs together. The most severe get theirs first.",
       "type": "number", "minimum": 1, "maximum": 10000000, "default": 1200
     },
     "bug_seconds": {
+      "x-steps": ["plan", "propose"],
       "description": "The most of that time for one bug.",
       "type": "number", "minimum": 1, "maximum": 10000000, "default": 150
     },
     "repair_edits": {
+      "x-steps": ["propose"],
       "description": "The most edits to try for one fault without a model. 0 turns that repair off.",
       "type": "integer", "minimum": 0, "maximum": 1000000, "default": 40
     },
     "repair_climbs": {
+      "x-steps": ["propose"],
       "description": "How many of those edits may climb the ladder.",
       "type": "integer", "minimum": 1, "maximum": 1000, "default": 6
     }

@@ -1,5 +1,5 @@
 crs_bundled_plugin(report)
-target_link_libraries(report-code PRIVATE PkgConfig::md4c)
+target_link_libraries(report-code PRIVATE PkgConfig::md4c PkgConfig::re2)
 target_compile_definitions(report-code PRIVATE CRS_VERSION="${PROJECT_VERSION}")
 crs_embed(report-code crs::report::page_files page/assets)
 crs_embed(report-code crs::report::script_files bugs/assets)

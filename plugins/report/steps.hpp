@@ -11,6 +11,9 @@ Step bugs_step();
 Step interim_bugs_step();
 Step interim_patches_step();
 
+/// Finds the commit that brought each bug in, on request.
+Step history_step();
+
 /// Whether the pipeline can make a patch.
 bool is_patching(const Task& task);
 

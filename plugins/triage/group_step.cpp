@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "draft.hpp"
+#include "notes.hpp"
 #include "ranking/baseline.hpp"
 #include "ranking/owners.hpp"
 #include "ranking/rank.hpp"
@@ -45,7 +46,9 @@ Claims read_findings(const Task& task) {
   for (const Artifact& finding : sorted_inputs(task, "finding/1")) {
     for (Claim& claim : read_claims(finding)) claims.push_back(std::move(claim));
   }
-  const auto has_problem = [](const Claim& claim) { return !claim.problem.empty(); };
+  const auto has_problem = [](const Claim& claim) {
+    return !claim.problem.empty() && !claim.is_whole_file;
+  };
   if (const auto first = std::ranges::find_if(claims, has_problem); first != claims.end()) {
     const auto others = std::ranges::count_if(claims, has_problem) - 1;
     task.warn("cannot read " + first->source + ": " + first->problem +
@@ -55,7 +58,7 @@ Claims read_findings(const Task& task) {
 }
 
 /// A claim whose input was replayed is judged as that input, and any other by what it says.
-void judge_inputs(Draft& draft, const Verdicts& verdicts) {
+void judge_inputs(Draft& draft, const Verdicts& verdicts, json::object& triage) {
   std::map<std::string, Artifact> extracted;
   for (const Artifact& input : draft.task.inputs("triage-input/1"))
     extracted.emplace(input.label("source"), input);
@@ -81,6 +84,7 @@ void judge_inputs(Draft& draft, const Verdicts& verdicts) {
   }
   judge_crashes(draft, submissions);
   judge_claims(draft, unproven);
+  add_notes(draft, claims, submissions, triage);
 }
 
 json::object baseline_of(Draft& draft, const Verdicts& verdicts) {
@@ -112,16 +116,14 @@ json::object make_draft(const Task& task) {
   Draft draft{task, Sources(task.input("target/1").path()),
               index ? SourceIndex(*index) : SourceIndex()};
   const Verdicts verdicts(task);
-  judge_inputs(draft, verdicts);
-
   Ranker ranker(draft.index, model ? parse_threat_model(model->read()) : ThreatModel());
-  for (Case& one : draft.cases) ranker.rank(one);
-  assign_identities(draft.sources, draft.cases);
-  assign_owners(task, draft.sources, draft.cases);
-
   json::object triage = {{"triage_completed", true},
                          {"triage_context", context_of(task, ranker.model())},
                          {"summary", nullptr}};
+  judge_inputs(draft, verdicts, triage);
+  for (Case& one : draft.cases) ranker.rank(one);
+  assign_identities(draft.sources, draft.cases);
+  assign_owners(task, draft.sources, draft.cases);
   if (!task.inputs("baseline/1").empty()) triage["baseline"] = baseline_of(draft, verdicts);
   json::array& findings = triage["findings"].emplace_array();
   for (json::object& record : draft.records) findings.push_back(std::move(record));

@@ -15,6 +15,7 @@ constexpr const char* kOptions = R"({
       "type": "number", "minimum": 0.1, "maximum": 3600, "default": 10
     },
     "attempts": {
+      "x-steps": ["replay"],
       "description": "How often an input that runs cleanly is tried before it is called clean.",
       "type": "integer", "minimum": 1, "maximum": 1000, "default": 3
     },
@@ -23,10 +24,12 @@ constexpr const char* kOptions = R"({
       "type": "boolean", "default": false
     },
     "unoptimised": {
+      "x-steps": ["group"],
       "description": "Find each fault's statement on a rebuild with -O0, where the optimiser has not moved it.",
       "type": "boolean", "default": true
     },
     "minimise": {
+      "x-steps": ["group"],
       "description": "The most runs spent on shrinking each bug's input.",
       "type": "integer", "minimum": 0, "maximum": 10000000, "default": 2000
     },
@@ -35,6 +38,7 @@ constexpr const char* kOptions = R"({
       "type": "boolean", "default": true
     },
     "exhaustion": {
+      "x-steps": ["group"],
       "description": "Count timeouts and running out of memory as bugs.",
       "type": "boolean", "default": true
     },

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <crs/toolkit/build.hpp>
 #include <crs/toolkit/text.hpp>
 #include <tuple>
 
@@ -65,6 +66,40 @@ const Resolved& Sources::resolve(const std::string& path) {
   const auto [entry, is_new] = resolved_.try_emplace(path);
   if (is_new) entry->second = find(path);
   return entry->second;
+}
+
+bool Sources::has_code() {
+  if (!has_code_)
+    has_code_ = std::ranges::any_of(files_below(root_), [](const std::string& file) {
+      return role_by_name(fs::path("a").replace_extension(fs::path(file).extension())) ==
+             FileRole::library;
+    });
+  return *has_code_;
+}
+
+CrashReport Sources::in_target(CrashReport report) {
+  const auto is_inside = [&](const Frame& frame) {
+    return frame.code != Code::runtime && !resolve(frame.file).path.empty();
+  };
+  if (std::ranges::none_of(report.stack, is_inside)) return report;
+  for (Stack* stack : {&report.stack, &report.allocated, &report.freed, &report.conflicting})
+    for (Frame& frame : *stack) {
+      if (is_inside(frame))
+        frame.file = resolve(frame.file).path;
+      else
+        frame.code = Code::runtime;
+    }
+  return report;
+}
+
+int Sources::line_at(const std::string& file, size_t offset) {
+  const std::vector<std::string_view>& all = lines(file);
+  const std::string& text = files_.at(file).text;
+  if (offset > text.size()) return static_cast<int>(all.size() + 1);
+  const auto start_of = [&](std::string_view one) {
+    return static_cast<size_t>(one.data() - text.data());
+  };
+  return static_cast<int>(std::ranges::upper_bound(all, offset, {}, start_of) - all.begin());
 }
 
 const std::vector<std::string_view>& Sources::lines(const std::string& file) {

@@ -1,6 +1,7 @@
 // The target's files, as triage needs them. For one thread at a time.
 #pragma once
 
+#include <crs/toolkit/crash_report.hpp>
 #include <crs/toolkit/files.hpp>
 #include <map>
 #include <string>
@@ -26,6 +27,16 @@ class Sources {
   /// the longest wins.
   const Resolved& resolve(const std::string& path);
 
+  /// Whether the target has any C or C++.
+  bool has_code();
+
+  /// A report from another machine, with the target's paths. If it is in the target at all, frames
+  /// that are not count as the runtime's.
+  CrashReport in_target(CrashReport report);
+
+  /// The line that holds a byte. For one past the file's end, a line that the file lacks.
+  int line_at(const std::string& file, size_t offset);
+
   /// Empty for a file that the target lacks.
   const std::vector<std::string_view>& lines(const std::string& file);
   /// Without its indentation. Empty for a line that the file lacks.
@@ -44,6 +55,7 @@ class Sources {
   Resolved find(const std::string& path);
 
   fs::path root_;
+  std::optional<bool> has_code_;
   std::map<std::string, std::vector<std::string>> by_name_;
   std::map<std::string, Resolved> resolved_;
   std::map<std::string, File> files_;

@@ -1,13 +1,19 @@
-# crs_embed(TARGET FUNCTION FOLDER) compiles the files below FOLDER into TARGET, behind
+# crs_embed(TARGET FUNCTION FOLDER...) compiles the files below each FOLDER into TARGET, behind
 #   const std::map<std::string_view, std::string_view>& FUNCTION();
 # which maps each file's relative path to its bytes. FUNCTION may name a namespace, as in a::files.
-function(crs_embed target function folder)
-  get_filename_component(folder "${folder}" ABSOLUTE)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS "${folder}/*")
+function(crs_embed target function)
+  set(folders "")
+  set(files "")
+  foreach(folder IN LISTS ARGN)
+    get_filename_component(folder "${folder}" ABSOLUTE)
+    file(GLOB_RECURSE below CONFIGURE_DEPENDS "${folder}/*")
+    list(APPEND folders "${folder}")
+    list(APPEND files ${below})
+  endforeach()
   string(MAKE_C_IDENTIFIER "${function}" stem)
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${stem}.cpp")
   add_custom_command(OUTPUT "${output}" DEPENDS ${files} "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
-    COMMAND "${CMAKE_COMMAND}" "-DFUNCTION=${function}" "-DFOLDER=${folder}" "-DOUTPUT=${output}"
+    COMMAND "${CMAKE_COMMAND}" "-DFUNCTION=${function}" "-DFOLDERS=${folders}" "-DOUTPUT=${output}"
             -P "${CMAKE_CURRENT_FUNCTION_LIST_FILE}"
     COMMENT "Embedding ${function}" VERBATIM)
   target_sources(${target} PRIVATE "${output}")
@@ -20,14 +26,16 @@ if(CMAKE_SCRIPT_MODE_FILE STREQUAL CMAKE_CURRENT_LIST_FILE)
   if(NOT qualified)
     set(name "${FUNCTION}")
   endif()
-  file(GLOB_RECURSE files RELATIVE "${FOLDER}" "${FOLDER}/*")
   set(text "const std::map<std::string_view, std::string_view>& ${name}() {\n")
   string(APPEND text "  static const std::map<std::string_view, std::string_view> files{\n")
-  foreach(file IN LISTS files)
-    file(READ "${FOLDER}/${file}" hex HEX)
-    file(SIZE "${FOLDER}/${file}" size)
-    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
-    string(APPEND text "    {\"${file}\", {\"${bytes}\", ${size}}},\n")
+  foreach(folder IN LISTS FOLDERS)
+    file(GLOB_RECURSE files RELATIVE "${folder}" "${folder}/*")
+    foreach(file IN LISTS files)
+      file(READ "${folder}/${file}" hex HEX)
+      file(SIZE "${folder}/${file}" size)
+      string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
+      string(APPEND text "    {\"${file}\", {\"${bytes}\", ${size}}},\n")
+    endforeach()
   endforeach()
   string(APPEND text "  };\n  return files;\n}\n")
   if(qualified)

@@ -17,8 +17,11 @@ set_target_properties(toolkit PROPERTIES OUTPUT_NAME crs-toolkit)
 target_include_directories(toolkit PRIVATE src)
 target_link_libraries(toolkit
   PUBLIC crs::base
-  PRIVATE PkgConfig::re2 PkgConfig::md4c LibArchive::LibArchive OpenSSL::Crypto ZLIB::ZLIB libclang)
+  PRIVATE PkgConfig::re2 PkgConfig::md4c LibArchive::LibArchive OpenSSL::Crypto ZLIB::ZLIB libclang
+          ${CMAKE_DL_LIBS})
 crs_use_common_headers(toolkit)
 
-crs_embed(toolkit crs::artifact_type_files "${PROJECT_SOURCE_DIR}/artifact-types")
+# The plugins' private types are here too, since standard_types has been released with them.
+file(GLOB type_folders "${PROJECT_SOURCE_DIR}/artifact-types/*" "${PROJECT_SOURCE_DIR}/plugins/*/types")
+crs_embed(toolkit crs::artifact_type_files ${type_folders})
 crs_embed(toolkit crs::runtime_files runtime)

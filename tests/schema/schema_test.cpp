@@ -126,11 +126,13 @@ TEST_CASE("recursion follows a deep document, and stops at its limit") {
 }
 
 TEST_CASE("every bundled schema is within the subset") {
-  const fs::path folder = test::source_dir() / "artifact-types";
-  for (const std::string& name : files_below(folder)) {
-    INFO(name);
-    if (name.ends_with(".schema.json"))
-      CHECK(refusal(parse_json(read_file(folder / name))).empty());
+  for (const char* top : {"artifact-types", "plugins"}) {
+    const fs::path folder = test::source_dir() / top;
+    for (const std::string& name : files_below(folder)) {
+      INFO(name);
+      if (name.ends_with(".schema.json"))
+        CHECK(refusal(parse_json(read_file(folder / name))).empty());
+    }
   }
 }
 

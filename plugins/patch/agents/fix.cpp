@@ -156,9 +156,9 @@ void fix(const Task& task) {
 
 std::string with_patch_agent_options(std::string_view schema) {
   return with_agent_options(schema, R"({
-    "tries": {"type": "integer", "minimum": 1, "maximum": 50, "default": 5,
+    "tries": {"x-steps": ["fix"], "type": "integer", "minimum": 1, "maximum": 50, "default": 5,
       "description": "With a model: the patches that it may send up the ladder for one bug."},
-    "model_fixes": {"enum": ["unsolved", "all"], "default": "unsolved",
+    "model_fixes": {"x-steps": ["fix"], "enum": ["unsolved", "all"], "default": "unsolved",
       "description": "With a model: whether it also works on bugs that were fixed without it."},
     "examine": {"type": "integer", "minimum": 1, "maximum": 100000, "default": 20,
       "description": "With a model: the most findings with no input that it writes a diff for."}

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
-#include <crs/toolkit/json.hpp>
+#include <crs/toolkit/accepted.hpp>
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/toolchain.hpp>
 #include <utility>
@@ -76,10 +76,14 @@ void apply_member(Settings& settings, const std::string& name, const json::value
     settings.focus_areas = texts_of(name, value);
   else if (name == "known_bugs")
     settings.known_bugs = texts_of(name, value);
+  else if (name == "accepted")
+    acceptances_in(value);
   else if (name != "programs")
     throw Error(fmt::format(
         "crs.json has no member \"{}\". It takes system, build, test, options, sanitizer, flags, "
-        "link_flags, sources, harnesses, programs, seeds, dictionaries, focus_areas and known_bugs",
+        "link_flags, sources, harnesses, programs, seeds, dictionaries, focus_areas, known_bugs "
+        "and "
+        "accepted",
         head(name, 60)));
   if (name != "programs") return;
   settings.programs.clear();

@@ -7,6 +7,7 @@
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/toolchain.hpp>
 
+#include "build/prebuilt.hpp"
 #include "build/recipes.hpp"
 
 namespace crs {
@@ -69,10 +70,17 @@ void compile(const Task& task) {
   const fs::path beside = project ? project->path() : fs::path();
   Settings settings = read_settings(target);
   if (task.option("sanitizer") != "auto") settings.sanitizer = task.option("sanitizer");
+  if (const auto script = task.optional_input("build-script/1"))
+    settings.build = replace_all(std::string(without_bom(script->read())), "\r\n", "\n");
 
-  const Build build = compile_first(task, recipes_for(target, beside, settings), target, beside);
-  task.progress("sources", build.units().size());
-  save_build(build, task.scratch() / "compilation");
+  const Tree tree(target);
+  std::optional<Build> build = take_prebuilt(task, tree, settings);
+  if (!build && !has_code(tree) && !project && task.option("needs_source") == "false") return;
+  if (!build)
+    build = with_fuzzed_programs(
+        compile_first(task, recipes_for(target, beside, settings), target, beside), task);
+  task.progress("sources", build->units().size());
+  save_build(*build, task.scratch() / "compilation");
   task.emit_path("compilation/1", task.scratch() / "compilation");
 }
 
@@ -125,7 +133,9 @@ void link(const Task& task) {
 Step compile_step() {
   return {.name = "compile",
           .description = "Builds the project with a sanitizer, and records how.",
-          .consumes = {all("target/1"), all("fuzz-project/1").optional()},
+          .consumes = {all("target/1"), all("fuzz-project/1").optional(),
+                       all("build-script/1").optional(), all("program/1").optional(),
+                       all("fuzzer-command/1").optional()},
           .produces = {"compilation/1"},
           .max_cores = kMostCores,
           .timeout_seconds = 4 * 3600,

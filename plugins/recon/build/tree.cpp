@@ -25,6 +25,13 @@ bool is_source_file(const std::string& path) {
   return RE2::PartialMatch(path, pattern);
 }
 
+bool has_code(const Tree& tree) {
+  static const RE2 header(R"(\.(h|hh|hpp|hxx)$)", RE2::Latin1);
+  return std::ranges::any_of(tree.files(), [](const std::string& file) {
+    return is_source_file(file) || RE2::PartialMatch(file, header);
+  });
+}
+
 bool Tree::has(const std::string& path) const {
   return std::ranges::binary_search(files_, path) || read_inside(root_, path).has_value();
 }
@@ -54,8 +61,11 @@ Words Tree::matching(const Words& patterns, const std::string& member) const {
 Words Tree::harness_sources() const {
   static const RE2 definition(R"(\bLLVMFuzzerTestOneInput\s*\([^;{}]*\)\s*\{)", RE2::Latin1);
   Words found;
+  std::set<std::string> texts;  // Regression tests have copies.
   for (const std::string& file : files_)
-    if (is_source_file(file) && RE2::PartialMatch(text(file), definition)) found.push_back(file);
+    if (is_source_file(file) && RE2::PartialMatch(text(file), definition) &&
+        texts.insert(text(file)).second)
+      found.push_back(file);
   return found;
 }
 

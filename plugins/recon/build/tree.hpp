@@ -31,6 +31,9 @@ class Tree {
   Words files_;
 };
 
+/// Whether it has a source or a header.
+bool has_code(const Tree& tree);
+
 inline bool has_build_system(const Tree& tree) {
   return tree.has("CMakeLists.txt") || tree.has("meson.build") || tree.has("configure.ac") ||
          tree.has("configure") || tree.has("Makefile");

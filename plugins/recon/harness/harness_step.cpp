@@ -378,8 +378,9 @@ class Generator {
 };
 
 void generate(const Task& task) {
-  const bool has_own = !Build(task, task.input("compilation/1")).harnesses().empty();
-  if (has_own && task.option("generate") == "missing") return;
+  const Build build(task, task.input("compilation/1"));
+  const bool is_enough = build.system() == "prebuilt" || task.option("generate") == "missing";
+  if (!build.harnesses().empty() && is_enough) return;
   Generator(task).run(integer_at(options_of(task), "max_generated"));
 }
 

@@ -11,6 +11,7 @@
 #include <set>
 #include <utility>
 
+#include "search/changed_lines.hpp"
 #include "search/closing.hpp"
 #include "search/steps.hpp"
 
@@ -204,18 +205,32 @@ json::object harness_json(const std::string& name, const Share& edges, const Tur
   return row;
 }
 
-/// Crashing inputs count too: the code on their way was looked at.
-std::vector<Edge> edges_of(const Task& task, const Build& build, const std::string& harness) {
-  const TemporaryFolder inputs(task.scratch());
+/// A corpus has a folder for each harness. Any other file in it is for all of them.
+Tried gather_inputs(const Task& task, const Build& build, const std::string& harness) {
+  const fs::path folder = task.scratch() / "tried" / harness;
+  Tried tried{folder / "corpus", folder / "crashes"};
+  fs::create_directories(tried.corpus);
+  fs::create_directories(tried.crashes);
   for (const Artifact& corpus : task.inputs("corpus/1"))
-    for (const std::string& file : files_below(corpus.path() / harness))
-      if (!fs::exists(inputs / file))
-        write_file(inputs / file, read_inside(corpus.path() / harness, file).value_or(""));
+    for (const std::string& file : files_below(corpus.path())) {
+      const std::string top = file.substr(0, file.find('/'));
+      if (top != harness && std::ranges::count(build.harnesses(), top, &Harness::name)) continue;
+      const std::string bytes = read_inside(corpus.path(), file).value_or("");
+      write_file(tried.corpus / sha256(bytes), bytes);
+    }
+  // The code on the way to a crash was looked at too.
   for (const Artifact& artifact : task.inputs("crash-list/1"))
     for (const std::string& id : texts_at(parse_json(artifact), "povs"))
       if (const Artifact pov = task.find(id); pov.label("harness") == harness)
-        write_file(inputs / pov.digest(), pov.read());
-  return Fuzzer(build, harness).coverage({inputs.path()});
+        write_file(tried.crashes / pov.digest(), pov.read());
+  return tried;
+}
+
+void add_change(json::object& document, const ChangedLines& lines) {
+  document["change"] = {{"ran", json_array(lines.ran)}, {"not_run", json_array(lines.not_run)}};
+  if (lines.none_ran()) document["failed"] = true;
+  for (const std::string& sentence : lines.sentences())
+    document["closing"].as_array().emplace_back(sentence);
 }
 
 /// Whether the last third of the time added one edge in a hundred.
@@ -261,7 +276,7 @@ void add_closing(json::object& document, const Task& task, const Coverage& cover
                  const SourceIndex& index, const Turns& turns) {
   const json::array& timeline = document.at("timeline").as_array();
   const auto manifest = read_inside(task.input("build/1").path(), "build.json", size_t{1} << 30);
-  SearchOutcome outcome{.had_time = timeline.size() > 1,
+  SearchOutcome outcome{.had_time = timeline.size() > 1 || task.inputs("search-log/1").empty(),
                         .executions = document.at("executions").as_int64(),
                         .left_out = texts_at(parse_json(manifest.value_or("{}")), "left_out"),
                         .was_still_gaining = was_still_gaining(timeline),
@@ -283,9 +298,15 @@ void measure(const Task& task) {
   Coverage coverage(build, index);
   json::array harnesses;
   int64_t executions = 0;
+  std::map<std::string, Tried> inputs;
   for (const Harness& harness : build.harnesses()) {
-    const Share share = coverage.add(edges_of(task, build, harness.name));
-    harnesses.push_back(harness_json(harness.name, share, turns));
+    const Tried& tried = inputs[harness.name] = gather_inputs(task, build, harness.name);
+    const Share share =
+        coverage.add(Fuzzer(build, harness.name).coverage({tried.corpus, tried.crashes}));
+    json::object row = harness_json(harness.name, share, turns);
+    // Of another fuzzer, nothing is known to have run but what it kept.
+    if (task.inputs("search-log/1").empty()) row["executions"] = files_below(tried.corpus).size();
+    harnesses.push_back(std::move(row));
     executions += integer_at(harnesses.back(), "executions");
   }
   coverage.add_unlinked();
@@ -297,10 +318,11 @@ void measure(const Task& task) {
   }
   const double seconds = turns.empty() ? 0 : std::round(turns.rbegin()->first);
   const std::string summary = fmt::format(
-      "{} executions of {} harness{} in {} s reached {} of the library's {} functions, and {} of "
+      "{} executions of {} harness{}{} reached {} of the library's {} functions, and {} of "
       "the {} edges that are linked into a harness.",
-      executions, harnesses.size(), harnesses.size() == 1 ? "" : "es", seconds, functions.reached,
-      functions.total, edges.reached, edges.total);
+      executions, harnesses.size(), harnesses.size() == 1 ? "" : "es",
+      turns.empty() ? "" : fmt::format(" in {} s", seconds), functions.reached, functions.total,
+      edges.reached, edges.total);
   task.log(summary);
   task.progress("functions reached", functions.reached);
   json::object document{{"summary", summary},
@@ -314,6 +336,8 @@ void measure(const Task& task) {
                         {"never_reached", functions_json(coverage, false)},
                         {"timeline", timeline_json(turns)}};
   add_closing(document, task, coverage, index, turns);
+  if (const auto diff = task.optional_input("diff/1"))
+    add_change(document, run_changed_lines(build, index, diff->read(), inputs));
   task.emit("coverage/1", pretty_json(document));
 }
 
@@ -322,8 +346,9 @@ void measure(const Task& task) {
 Step coverage_step() {
   return {.name = "coverage",
           .description = "Measures what the search reached, and what it never did.",
-          .consumes = {all("build/1"), all("search-log/1"), all("corpus/1"),
-                       all("crash-list/1").optional(), all("source-index/1").optional()},
+          .consumes = {all("build/1"), all("search-log/1").optional(), all("corpus/1"),
+                       all("diff/1").optional(), all("crash-list/1").optional(),
+                       all("source-index/1").optional()},
           .produces = {"coverage/1"},
           .prepare = declare_toolchain,
           .run = measure};

@@ -38,6 +38,17 @@ std::vector<json::array> divide_areas(const json::array& areas, size_t shards) {
   return shares;
 }
 
+json::array candidates_of(const Task& task) {
+  json::array places;
+  for (const Artifact& artifact : task.inputs("static-finding/1")) {
+    const json::value document = parse_json(artifact);
+    for (const json::value& one : array_at(document, "findings"))
+      if (text_at(one, "severity") != "LOW")
+        places.push_back({{"file", text_at(one, "file")}, {"line", integer_at(one, "line")}});
+  }
+  return places;
+}
+
 void plan(const Task& task) {
   const Build build(task, task.input("build/1"));
   // This compiles the fuzzer's runtime into the cache, once instead of in every shard.
@@ -52,6 +63,7 @@ void plan(const Task& task) {
                                     {"count", shards},
                                     {"harnesses", harnesses_for(build.harnesses(), shard, shards)},
                                     {"areas", areas[shard]},
+                                    {"candidates", candidates_of(task)},
                                     {"dictionary", text_at(focus, "dictionary")}}));
 }
 
@@ -61,7 +73,7 @@ Step plan_step() {
   return {
       .name = "plan",
       .description = "Divides the harnesses and focus areas among the cores.",
-      .consumes = {all("build/1"), all("focus/1").optional()},
+      .consumes = {all("build/1"), all("focus/1").optional(), all("static-finding/1").optional()},
       .produces = {"search-shard/1"},
       .flags = CRS_STEP_ATOMIC,
       .prepare = [](const Task& task) { task.declare_fact("jobs", std::to_string(task.jobs())); },

@@ -13,7 +13,6 @@
 
 #include "search/schedule.hpp"
 #include "search/steps.hpp"
-#include "survey/candidates/hints.hpp"
 #include "survey/source/literals.hpp"
 
 namespace crs {
@@ -153,9 +152,14 @@ class Search {
     const size_t turn = focus_turns_++;
     std::vector<LineRange> ranges;
     if (!has_diff() && (turn + integer_at(shard_, "index")) % 2 == 1)
-      ranges = recon::candidate_hints(task_);
+      for (const json::value& place : array_at(shard_, "candidates")) {
+        const auto line = static_cast<int>(integer_at(place, "line"));
+        ranges.push_back({text_at(place, "file"), line, line});
+      }
     if (!ranges.empty() || areas.empty()) return ranges;
-    const json::value& area = areas[has_diff() ? 0 : area_turns_++ % areas.size()];
+    const auto changed = static_cast<size_t>(std::ranges::count(
+        areas, "diff", [](const json::value& one) { return text_at(one, "origin"); }));
+    const json::value& area = areas[area_turns_++ % (has_diff() ? changed : areas.size())];
     for (const json::value& function : array_at(area, "functions"))
       if (has_diff() || ranges.size() < kFunctionsPerArea)
         ranges.push_back({text_at(function, "file"), static_cast<int>(integer_at(function, "line")),

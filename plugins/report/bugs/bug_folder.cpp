@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <crs/toolkit/git.hpp>
 #include <crs/toolkit/text.hpp>
 #include <unordered_set>
 
@@ -69,7 +70,8 @@ json::object report_of(const RankedBug& ranked, const PatchEntry* patch, json::a
 
 }  // namespace
 
-BugFolders::BugFolders(const Task& task) : task_(task) {
+BugFolders::BugFolders(const Task& task)
+    : task_(task), project_{task.target(), git_remote(task), git_head(task)} {
   if (const auto artifact = task.optional_input("build/1")) build_.emplace(task, *artifact);
   for (const Artifact& pov : task.inputs("pov/1")) povs_.emplace(pov.id(), pov);
 }
@@ -83,6 +85,10 @@ BugInput BugFolders::pov_of(const Bug& bug) const {
   if (!bug.minimised.empty()) return smallest_input(task_, bug);
   return std::ranges::min(bug.inputs, {},
                           [&](const BugInput& input) { return find(input.artifact).size(); });
+}
+
+std::string BugFolders::smallest_input_of(const Bug& bug) const {
+  return std::string(find(pov_of(bug).artifact).read());
 }
 
 std::optional<Replay> BugFolders::replay(const Artifact& input, std::string& harness) {
@@ -128,7 +134,9 @@ json::array BugFolders::write_inputs(const Bug& bug, const fs::path& folder) con
   return members;
 }
 
-const std::string& BugFolders::script_for(const Bug& bug) {
+std::string BugFolders::script_for(const Bug& bug) {
+  if (build_ && build_->system() == "prebuilt" && has_harness(*build_, bug.harness))
+    return program_script(*build_, build_->harness(bug.harness));
   Reproduction reproduction{task_.origin(), {}, contains(bug.category, "leak")};
   std::vector<std::string>& names = reproduction.harnesses;
   if (build_ && has_harness(*build_, bug.harness)) {
@@ -139,14 +147,13 @@ const std::string& BugFolders::script_for(const Bug& bug) {
   }
   std::string& script = scripts_[{names, reproduction.is_leak}];
   if (script.empty()) script = reproduce_script(build(), reproduction);
-  return script;
+  return with_function(script, text_at(bug.finding, "function"));
 }
 
 void BugFolders::write(const RankedBug& ranked, const PatchEntry* patch, const fs::path& folder) {
   const Bug& bug = ranked.bug;
-  const BugInput pov = pov_of(bug);
   const json::value* output = bug.finding.if_contains("sanitizer_output");
-  write_file(folder / "pov", find(pov.artifact).read());
+  write_file(folder / "pov", smallest_input_of(bug));
   write_file(folder / "sanitizer.txt",
              output && output->is_string()
                  ? std::string_view(output->get_string())
@@ -154,6 +161,8 @@ void BugFolders::write(const RankedBug& ranked, const PatchEntry* patch, const f
   write_file(folder / "report.json",
              pretty_json(report_of(ranked, patch, write_inputs(bug, folder))));
   write_file(folder / "reproduce.sh", script_for(bug), true);
+  write_file(folder / "advisory.md", advisory_markdown(project_, bug, patch));
+  write_file(folder / "osv.json", pretty_json(advisory_osv(project_, bug, patch)));
 }
 
 void BugFolders::emit(const RankedBug& ranked, const PatchEntry* patch) {

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "bugs/numbering.hpp"
+#include "merging/advisory.hpp"
 
 namespace crs::report {
 
@@ -23,6 +24,7 @@ class BugFolders {
   void write(const RankedBug& ranked, const PatchEntry* patch, const fs::path& folder);
   void emit(const RankedBug& ranked, const PatchEntry* patch);
 
+  std::string smallest_input_of(const Bug& bug) const;
   const Build* build() const { return build_ ? &*build_ : nullptr; }
 
  private:
@@ -30,9 +32,10 @@ class BugFolders {
   BugInput pov_of(const Bug& bug) const;
   std::optional<Replay> replay(const Artifact& input, std::string& harness);
   json::array write_inputs(const Bug& bug, const fs::path& folder) const;
-  const std::string& script_for(const Bug& bug);
+  std::string script_for(const Bug& bug);
 
   const Task& task_;
+  Project project_;
   std::optional<Build> build_;
   /// Listing the povs takes one call for hundreds, where Task::find takes one each.
   std::unordered_map<std::string, Artifact> povs_;

@@ -32,9 +32,11 @@ void emit_bugs(const Task& task) {
 }
 
 void emit_patches(const Task& task) {
-  for (JudgedPatch& patch : judged_patches(task.inputs("patch-result/1"))) {
-    if (!patch.is_verified() || patch.is_already_applied()) continue;
-    const Numbered numbered = number(conclude(parse_json(task.input("triage/1")), {}).bugs, {}, {});
+  std::vector<JudgedPatch> patches = judged_patches(task.inputs("patch-result/1"));
+  std::erase_if(patches, [](auto& one) { return !one.is_verified() || one.is_already_applied(); });
+  if (patches.empty()) return;
+  const Numbered numbered = number(conclude(parse_json(task.input("triage/1")), {}).bugs, {}, {});
+  for (const JudgedPatch& patch : patches) {
     const auto bug = std::ranges::find(numbered.bugs, text_at(patch.result, "id"),
                                        [](const RankedBug& one) -> auto& { return one.bug.id; });
     // A patch that goes on top of another has no number yet.
@@ -51,7 +53,8 @@ void emit_patches(const Task& task) {
 Step interim_bugs_step() {
   return {.name = "interim-bugs",
           .description = "Writes TRIAGE.md and bugs/ as soon as triage is done.",
-          .consumes = {all("triage/1"), all("build/1").optional(), all("pov/1").optional()},
+          .consumes = {all("triage/1"), all("build/1").optional(), all("pov/1").optional(),
+                       all("program/1").optional()},
           .produces = {kType},
           .run = emit_bugs};
 }
@@ -59,7 +62,7 @@ Step interim_bugs_step() {
 Step interim_patches_step() {
   return {.name = "interim-patches",
           .description = "Writes each patch as soon as it is verified.",
-          .consumes = {each("patch-result/1").optional(), all("triage/1")},
+          .consumes = {each("patch-result/1", 16).optional(), all("triage/1")},
           .produces = {kType},
           .run = emit_patches};
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <crs/toolkit/accepted.hpp>
 #include <map>
 #include <set>
 #include <tuple>
@@ -59,6 +60,7 @@ PatchEntry entry_for(const JudgedPatch& patch, const std::string& name, const Ra
   PatchEntry entry{name, patch.diff, patch.result, patch.patch};
   entry.result["name"] = name;
   entry.result["status"] = patch_status(patch.result);
+  if (about) entry.result["identity"] = about->bug.identity;
   if (about && about->bug.is_reproduced()) entry.result["bug"] = about->name;
   if (json::array siblings = repairs.siblings_of(patch); !siblings.empty())
     entry.result["siblings"] = std::move(siblings);
@@ -79,7 +81,9 @@ bool is_fixed(const RankedBug& ranked, const Numbered& numbered) {
 }
 
 std::string status_of(const RankedBug& ranked, const Numbered& numbered, bool patching) {
-  if (!ranked.bug.is_reproduced() && ranked.bug.proof != "reviewed") return "unproven";
+  if (ranked.bug.finding.contains("accepted")) return "accepted";
+  if (!ranked.bug.is_reproduced() && ranked.bug.proof != "reviewed")
+    return ranked.bug.finding.contains("from_log") ? "not reproduced" : "unproven";
   if (ranked.patch) return patch_status(numbered.patches[*ranked.patch].result);
   return patching ? "no patch" : ranked.bug.proof;
 }
@@ -87,6 +91,8 @@ std::string status_of(const RankedBug& ranked, const Numbered& numbered, bool pa
 json::object ranking_row(const RankedBug& ranked, const Numbered& numbered, bool patching) {
   const Bug& bug = ranked.bug;
   json::object row{{"name", ranked.name}, {"finding", bug.id}, {"identity", bug.identity}};
+  row["short_identity"] = short_identity(bug.identity);
+  if (bug.finding.contains("accepted")) row["accepted"] = true;
   if (!bug.severity.empty()) row["severity"] = bug.severity;
   // A gate must not wave a bug through because nobody rated it.
   row["level"] = bug.severity.empty() ? "HIGH" : bug.severity;
@@ -174,7 +180,9 @@ json::object patch_summary(const Numbered& numbered, const std::string& repo) {
   json::array unfixed;
   size_t without_patch = 0;
   for (const RankedBug& ranked : numbered.bugs) {
-    if (!ranked.bug.is_reproduced() || is_fixed(ranked, numbered)) continue;
+    if (!ranked.bug.is_reproduced() || is_fixed(ranked, numbered) ||
+        ranked.bug.finding.contains("accepted"))
+      continue;
     without_patch += !ranked.patch;
     json::object entry{{"bug", ranked.name}, {"id", ranked.bug.id}, {"title", ranked.bug.title}};
     if (ranked.analysis.is_object()) entry["analysis"] = ranked.analysis;

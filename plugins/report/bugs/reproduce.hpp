@@ -25,4 +25,17 @@ struct Reproduction {
 /// With no build there is no recipe, and the script says so and exits with status 2.
 std::string reproduce_script(const Build* build, const Reproduction& reproduction);
 
+/// Names the function in which `--gdb` is to stop.
+std::string with_function(std::string script, const std::string& function);
+
+/// reproduce.sh for a prebuilt program. The task must consume program/1.
+std::string program_script(const Build& build, const Harness& harness);
+
+/// regression/run.sh. It knows the project's top folder by the file `landmark`.
+std::string regression_script(const Build& build, const std::vector<std::string>& harnesses,
+                              const std::string& landmark);
+
+/// The files of assets/, by name.
+const std::map<std::string_view, std::string_view>& script_files();
+
 }  // namespace crs::report

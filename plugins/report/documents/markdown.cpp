@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <crs/toolkit/accepted.hpp>
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/threat_model.hpp>
 #include <span>
@@ -90,6 +91,10 @@ std::vector<std::string> facts_of(const ListedBug& bug) {
   const auto add = [&](std::string_view title, const std::string& value) {
     if (!value.empty()) facts.push_back(fmt::format("**{}:** {}", title, value));
   };
+  add("Identity", text_of(bug.row, "short_identity"));
+  add("Accepted", text_of(member(bug.finding, "accepted"), "reason"));
+  add("Accepted until", text_of(member(bug.finding, "accepted"), "expires"));
+  add("History", text_of(member(bug.finding, "history"), "summary"));
   add("Severity", text_of(bug.row, "severity"));
   add("Weakness", text_of(bug.finding, "cwe"));
   add("Entry point", text_of(bug.finding, "entry_point"));
@@ -100,6 +105,8 @@ std::vector<std::string> facts_of(const ListedBug& bug) {
   add("Baseline", text_of(bug.row, "baseline"));
   if (text_at(bug.row, "proof") == "reproduced")
     add("Reproduce", fmt::format("`bugs/{}/reproduce.sh`", text_at(bug.row, "name")));
+  if (text_at(bug.row, "proof") == "reproduced")
+    add("Advisory draft", fmt::format("`bugs/{}/advisory.md`", text_at(bug.row, "name")));
   if (bug.patch)
     add("Patch", fmt::format("[PATCHES/{0}/patch.diff](PATCHES/{0}/patch.diff) ({1})",
                              text_at(bug.row, "patch"), patch_status(*bug.patch->result)));
@@ -167,6 +174,7 @@ void add_patch(Document& document, const ListedPatch& patch) {
   const json::value& result = *patch.result;
   document.block(fmt::format("## {}: {}", text_of(result, "name"), patch_status(result)));
   document.block(text_of(result, "title"));
+  add_note(document, "Identity", markdown_text(short_identity(text_at(result, "identity"))));
   if (const std::string source = text_of(result, "patch_source"); !source.empty())
     document.block("Given as " + source + ".");
   if (flag_at(result, "already_applied"))
@@ -221,19 +229,20 @@ std::string triage_markdown(const Results& results, const std::string& coverage,
                   counted(inputs - results.bugs.size() - results.set_aside.size(), "duplicate"),
                   results.set_aside.size()));
   document.block(markdown_text(coverage));
+  for (const std::string& note : texts_at(results.triage, "notes"))
+    document.block(markdown_text(note));
   for (const std::string& problem : problems)
     document.block("**These results are partial.** " +
                    markdown_text(head(problem, kMostCellBytes)));
 
   if (!proven.empty()) document.block("## Bugs");
-  document.table({"Bug", "Severity", "Kind", "Place", "Inputs", "Status"}, proven,
+  document.table({"Bug", "Identity", "Severity", "Kind", "Place", "Inputs", "Status"}, proven,
                  [](const ListedBug& bug) {
-                   return Row{cell(bug.row, "name"),
-                              cell(bug.row, "severity"),
-                              cell(bug.row, "kind"),
-                              cell(bug.row, "place"),
-                              std::to_string(integer_at(bug.row, "inputs")),
-                              cell(bug.row, "status")};
+                   return Row{
+                       cell(bug.row, "name"),     cell(bug.row, "short_identity"),
+                       cell(bug.row, "severity"), cell(bug.row, "kind"),
+                       cell(bug.row, "place"),    std::to_string(integer_at(bug.row, "inputs")),
+                       cell(bug.row, "status")};
                  });
   for (const ListedBug& bug : proven) add_bug(document, bug);
   add_baseline(document, member(results.triage, "baseline"));
@@ -241,10 +250,13 @@ std::string triage_markdown(const Results& results, const std::string& coverage,
   if (!unproven.empty())
     document.block(
         "## Unproven\n\nNo input shows these, so they are neither confirmed nor refuted.");
-  document.table({"Id", "Severity", "Kind", "Place", "Title"}, unproven, [](const ListedBug& bug) {
-    return Row{cell(bug.row, "name"), cell(bug.row, "severity"), cell(bug.row, "kind"),
-               cell(bug.row, "place"), cell(bug.finding, "title")};
-  });
+  document.table({"Id", "Identity", "Severity", "Kind", "Place", "Status", "Title"}, unproven,
+                 [](const ListedBug& bug) {
+                   return Row{cell(bug.row, "name"),     cell(bug.row, "short_identity"),
+                              cell(bug.row, "severity"), cell(bug.row, "kind"),
+                              cell(bug.row, "place"),    cell(bug.row, "status"),
+                              cell(bug.finding, "title")};
+                 });
 
   if (!results.set_aside.empty()) document.block("## Set aside");
   document.table({"Id", "Input", "Reason"}, results.set_aside, [](const json::value* finding) {
@@ -267,7 +279,9 @@ std::string patches_markdown(const Results& results) {
         counted(results.to_review, "bug")));
   if (results.fixed > 0)
     document.block(
-        "Each verified `PATCHES/bug_NN/patch.diff` applies alone, with `patch -p1` in the target's "
+        "`git am PATCHES/series/*.patch` commits the verified patches, and `regression/run.sh` "
+        "tests them. "
+        "Each `PATCHES/bug_NN/patch.diff` also applies alone, with `patch -p1` in the target's "
         "folder, or `git apply` if it has binary files. "
         "The ladder is evidence and not proof: read a patch before you merge it.");
   document.table({"Patch", "For", "Place", "Result"}, listed, [](const json::value& result) {

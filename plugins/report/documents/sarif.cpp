@@ -110,6 +110,11 @@ class Log {
         {"properties", bug.row}};
     if (const std::string state = text_at(bug.row, "baseline"); !state.empty())
       result["baselineState"] = state == "new" ? "new" : "unchanged";
+    if (const json::value& accepted = member(bug.finding, "accepted"); accepted.is_object())
+      result["suppressions"].emplace_array().push_back(
+          json::object{{"kind", "external"},
+                       {"status", "accepted"},
+                       {"justification", visible(text_at(accepted, "reason"))}});
     add_stacks(result, member(bug.finding, "crash"));
     if (bug.is_fixed()) add_fix(result, *bug.patch);
     results_.push_back(std::move(result));

@@ -160,7 +160,10 @@ json::object counts_of(const Results& results) {
           {"proven", results.proven},
           {"unproven", results.bugs.size() - results.proven},
           {"verified", results.fixed},
-          {"needs_review", results.to_review}};
+          {"needs_review", results.to_review},
+          {"accepted", std::ranges::count_if(results.bugs, [](const ListedBug& bug) {
+             return bug.is_proven() && flag_at(bug.row, "accepted");
+           })}};
 }
 
 }  // namespace
@@ -173,7 +176,11 @@ json::object page_data(const Task& task, const Results& results, const Surroundi
                     {"patching", results.patch_summary.is_object()},
                     {"counts", counts_of(results)},
                     {"baseline", member(results.triage, "baseline")},
+                    {"notes", array_at(results.triage, "notes")},
                     {"coverage", around.coverage}};
+  for (const Artifact& commits : task.inputs("commits/1"))
+    data[commits.label("name")] = json_array(files_below(commits.path()));
+  data["has_regression"] = !task.inputs("regression-tests/1").empty();
   for (const char* list : {"fixed", "open", "not_checked"})
     shorten(data["baseline"], list, kMostRows);
   for (const char* list : {"reached", "never_reached", "entry_points"})

@@ -17,6 +17,7 @@ struct Claim {
   std::string title;
   std::string file;  ///< As the claim spells it.
   int line = 0;
+  std::optional<size_t> offset;  ///< In bytes, from a tool that gives no line.
   /// Claims of one file with the same number above 0 come from one scan of one tree.
   int scan = 0;
   std::string function;
@@ -34,11 +35,16 @@ struct Claim {
   std::optional<std::string> input;
   /// Why it could not be read.
   std::string problem;
+  bool is_whole_file = false;  ///< The problem is with its file, and not with one record.
   /// Why its own author says that it is no bug.
   std::string dismissal;
 };
 
 using Claims = std::vector<Claim>;
+
+constexpr std::string_view known_formats =
+    "SARIF, JSON, CSV, Markdown, a sanitizer's log, compiler warnings as text or gcc's JSON, "
+    "valgrind's or cppcheck's text or XML, or clang-tidy's text or YAML";
 
 /// Everything in a finding/1, a file or a folder. What cannot be read is a claim with a `problem`.
 /// `name` starts each claim's source.
@@ -61,6 +67,9 @@ Claims claims_in_markdown(std::string_view text);
 
 /// Takes a place and a category from a sanitizer's report in `text`, where the claim lacks them.
 void add_quoted_crash(Claim& claim, std::string_view text);
+
+/// Whether a squeezed label or heading is one of those for a file or a place in it.
+bool names_a_place(std::string_view name);
 
 /// HIGH, MEDIUM or LOW for a word such as "error" or a CVSS score; else empty.
 std::string severity_of(std::string_view word);

@@ -1,13 +1,14 @@
 // Findings in JSON, under whichever names a tool gives their fields.
-#include <openssl/evp.h>
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <crs/toolkit/addresses.hpp>
+#include <crs/toolkit/base64.hpp>
 #include <crs/toolkit/text.hpp>
 #include <cstdlib>
 #include <unordered_map>
 
-#include "claims/claim.hpp"
+#include "claims/scanners.hpp"
 #include "ranking/fault_class.hpp"
 
 namespace crs::triage {
@@ -84,16 +85,6 @@ std::optional<double> confidence_of(const std::string& text) {
   return level == "HIGH" ? 0.8 : level == "MEDIUM" ? 0.5 : 0.2;
 }
 
-std::optional<std::string> from_base64(const std::string& text) {
-  std::string bytes(text.size(), '\0');
-  const int size = EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
-                                   reinterpret_cast<const unsigned char*>(text.data()),
-                                   static_cast<int>(text.size()));
-  if (size < 3) return std::nullopt;
-  bytes.resize(size - text.ends_with("=") - text.ends_with("=="));
-  return bytes;
-}
-
 void read_place(const Fields& fields, Claim& claim) {
   set_location(claim, fields.text({"file", "path", "locationfile", "filename", "filepath",
                                    "locationpath", "locationsfile", "locationscaretfile",
@@ -108,7 +99,7 @@ void read_place(const Fields& fields, Claim& claim) {
 void read_prose(const Fields& fields, Claim& claim) {
   claim.title = fields.text({"title", "name", "summary", "message", "messagetext", "extramessage"});
   claim.description = fields.text({"description", "details", "report", "body", "evidence",
-                                   "message", "extramessage", "rationale"});
+                                   "message", "extramessage", "rationale", "warning", "msg"});
   if (claim.title.empty()) claim.title = claim.description;
   claim.title = head(claim.title.substr(0, claim.title.find_first_of("\r\n")), max_title);
   claim.scenario = fields.text({"exploitscenario", "attackscenario", "poc", "reproduction"});
@@ -150,6 +141,12 @@ std::string severity_of(std::string_view word) {
   return has_any({"low", "note", "info", "minor", "none", "style", "p3", "p4"}) ? "LOW" : "";
 }
 
+bool names_a_place(std::string_view name) {
+  const Names names = {"file",         "path",     "filename", "filepath",
+                       "affectedfile", "location", "fileline", "where"};
+  return std::ranges::find(names, name) != names.end();
+}
+
 void set_location(Claim& claim, std::string_view location) {
   static const RE2 with_line(R"((?is)(.+?)`?(?::L?|#L|,? \(?lines? )(\d+)(?:[-:,\s)`–].*)?)");
   // As in a.c(12), and not as in the name of a copy, a (1).c.
@@ -169,6 +166,7 @@ Claim unreadable(std::string problem) {
 }
 
 Claim claim_of(CrashReport report) {
+  place_by_address(report);
   Claim claim;
   claim.title = describe(report);
   claim.category = report.kind;
@@ -205,7 +203,7 @@ Claim claim_of(const json::value& record) {
   claim.category =
       fields.text({"category", "type", "cwe", "ruleid", "crashtype", "vulnerabilityclass",
                    "checkid", "rule", "option", "bugtype", "crashcrashtype", "signaturecrashtype"});
-  const std::string cwe = fields.text({"cwe", "cweid", "metadatacwe", "extrametadatacwe"});
+  const std::string cwe = fields.text({"cwe", "cweid", "cwes", "metadatacwe", "extrametadatacwe"});
   claim.cwe = cwe.empty() ? cwe_in(claim.category) : line_in(replace_all(cwe, "-", " "));
   claim.severity = severity_of(
       fields.text({"severity", "severityrating", "level", "priority", "risk", "extraseverity"}));
@@ -221,6 +219,7 @@ Claim claim_of(const json::value& record) {
 
 Claims claims_in_json(const json::value& document) {
   if (member(document, "runs").is_array()) return claims_in_sarif(document);
+  if (std::optional<Claims> claims = claims_in_gcc_json(document)) return std::move(*claims);
   const json::value* list =
       document.is_object() ? list_of_findings(document.get_object()) : &document;
   if (!list || !list->is_array()) return {claim_of(document)};

@@ -8,6 +8,8 @@
 #include <set>
 #include <tuple>
 
+#include "crashes/grouping.hpp"
+#include "crashes/screening.hpp"
 #include "draft.hpp"
 #include "ranking/rank.hpp"
 #include "record.hpp"
@@ -28,17 +30,8 @@ struct Located {
   int line = 0;
   std::string function;
   FaultClass fault;
+  std::optional<CrashReport> crash = {};  ///< From a log, in the target's paths.
 };
-
-/// Only the target can say which frame of another machine's stack is the project's.
-std::optional<Frame> frame_in_target(const CrashReport& report, Sources& sources) {
-  for (Frame frame : report.stack) {
-    if (frame.code == Code::runtime) continue;
-    frame.file = sources.resolve(frame.file).path;
-    if (!frame.file.empty()) return frame;
-  }
-  return std::nullopt;
-}
 
 void set_aside(json::object& record, std::string_view reason, const std::string& rationale) {
   refute(record, reason, rationale);
@@ -110,10 +103,16 @@ std::optional<Located> locate(Draft& draft, size_t index, const Claim& claim,
       claim.line,
       claim.function,
       claim.crash ? class_of(*claim.crash) : class_of(claim.cwe, claim.category, claim.title)};
-  if (const auto frame = claim.crash ? frame_in_target(*claim.crash, draft.sources) : std::nullopt)
+  if (claim.offset) found.line = draft.sources.line_at(found.file, *claim.offset);
+  if (claim.crash) found.crash = draft.sources.in_target(*claim.crash);
+  const Frame* frame = found.crash ? place_of(*found.crash) : nullptr;
+  if (frame)
     std::tie(found.file, found.line, found.function) =
         std::tuple(frame->file, frame->line, short_function(frame->function));
-  if (const std::string why = why_not_located(found, draft.sources, roots); !why.empty()) {
+  // With no source to hold it against, a log's own word for the place is all there is.
+  const bool is_taken = frame && (frame->line == 0 || !draft.sources.has_code());
+  if (const std::string why = is_taken ? "" : why_not_located(found, draft.sources, roots);
+      !why.empty()) {
     set_aside(record, "doesnt_exist", "It could not be located: " + why + ".");
     return std::nullopt;
   }
@@ -196,11 +195,43 @@ class Survivors {
   std::multimap<std::pair<std::string, int>, Case*> cases_;
 };
 
+/// It happened somewhere, so it needs no precondition, but nothing has shown it here.
+Case logged_case(Case one, const CrashReport& crash, const std::string& place) {
+  json::object& record = *one.record;
+  record["from_log"] = true;
+  record["confidence"] = max_confidence;
+  record["crash"] = crash_to_json(abridged(crash));
+  one.reasoning.push_back(
+      fmt::format("Not reproduced: a log says that at {} it {}.", place, one.fault.effect));
+  return one;
+}
+
+/// Logs are grouped as crashes are, by what their stacks and objects have in common.
+class LoggedFaults {
+ public:
+  Case* duplicate_of(const CrashReport& crash) const {
+    for (const std::string& key : cause_keys(crash))
+      if (const auto found = cases_.find(key); found != cases_.end()) return found->second;
+    return nullptr;
+  }
+
+  void add(const CrashReport& crash, Case& one) {
+    for (std::string& key : cause_keys(crash)) cases_.emplace(std::move(key), &one);
+    // A group is as bad as its worst member.
+    one.fault.level = std::max(one.fault.level, class_of(crash).level);
+  }
+
+ private:
+  std::map<std::string, Case*> cases_;
+};
+
 Case case_of(Draft& draft, const Located& located) {
   const Claim& claim = *located.claim;
   Case one{&draft.records[located.record], located.file, located.line, located.function,
            located.fault};
   const std::string place = one.line > 0 ? fmt::format("{}:{}", one.file, one.line) : one.file;
+  append(*one.record, "first_links", json::string(place));
+  if (located.crash) return logged_case(one, *located.crash, place);
   if (one.fault.effect.empty()) {
     one.fault.level = level_named(claim.severity);
     one.reasoning.push_back("Unproven: no input shows the fault that is claimed at " + place + ".");
@@ -213,7 +244,6 @@ Case case_of(Draft& draft, const Located& located) {
     one.preconditions = {"an input that triggers it, and none is known"};
   (*one.record)["confidence"] =
       std::round(10 * max_confidence * claim.confidence.value_or(0.5)) / 10;
-  append(*one.record, "first_links", json::string(place));
   return one;
 }
 
@@ -245,23 +275,30 @@ void judge_claims(Draft& draft, const std::map<size_t, const Claim*>& claims) {
   const ScanRoots roots(draft.sources, claims);
   for (const auto& [index, claim] : claims)
     if (auto found = locate(draft, index, *claim, roots)) located.push_back(std::move(*found));
-  // Of duplicates, the most complete survives.
-  std::ranges::sort(located, {},
-                    [](const Located& one) { return std::pair(one.missing, one.record); });
+  // Of duplicates, a log survives, and then the most complete.
+  std::ranges::sort(located, {}, [](const Located& one) {
+    return std::tuple(!one.crash, one.missing, one.record);
+  });
 
   CrashSites crashes(draft.cases);
   Survivors survivors;
+  LoggedFaults logged;
   for (const Located& claim : located) {
     json::object& record = draft.records[claim.record];
     if (Case* crash = crashes.proof_of(claim)) {
       absorb(*crash->record, record,
              fmt::format("Proven by {}, a crash that reproduces at {}:{}.",
                          text_of(*crash->record, "id"), crash->file, crash->line));
-    } else if (Case* same = survivors.duplicate_of(claim)) {
+      continue;
+    }
+    Case* same = claim.crash ? logged.duplicate_of(*claim.crash) : survivors.duplicate_of(claim);
+    if (same) {
       absorb(*same->record, record, "The same claim as " + text_of(*same->record, "id") + ".");
     } else {
-      survivors.add(claim, draft.cases.emplace_back(case_of(draft, claim)));
+      same = &draft.cases.emplace_back(case_of(draft, claim));
+      survivors.add(claim, *same);
     }
+    if (claim.crash) logged.add(*claim.crash, *same);
   }
 }
 

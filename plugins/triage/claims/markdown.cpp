@@ -1,8 +1,8 @@
 // Reports that people and models write. A finding is a section, a table row or a list item.
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <crs/toolkit/text.hpp>
-#include <set>
 #include <utility>
 
 #include "claims/claim.hpp"
@@ -15,47 +15,13 @@ re2::StringPiece piece(std::string_view text) { return {text.data(), text.size()
 
 /// Whether a label or a heading names a part of a finding, rather than a finding.
 bool is_field(const std::string& name) {
-  static const std::set<std::string> names = {"file",
-                                              "path",
-                                              "filename",
-                                              "filepath",
-                                              "affectedfile",
-                                              "location",
-                                              "fileline",
-                                              "where",
-                                              "line",
-                                              "lines",
-                                              "linenumber",
-                                              "function",
-                                              "category",
-                                              "type",
-                                              "cwe",
-                                              "rule",
-                                              "ruleid",
-                                              "severity",
-                                              "priority",
-                                              "risk",
-                                              "level",
-                                              "confidence",
-                                              "title",
-                                              "description",
-                                              "details",
-                                              "evidence",
-                                              "impact",
-                                              "poc",
-                                              "exploitscenario",
-                                              "attackscenario",
-                                              "reproduction",
-                                              "proofofconcept",
-                                              "stepstoreproduce",
-                                              "stacktrace",
-                                              "preconditions",
-                                              "fix",
-                                              "remediation",
-                                              "recommendation",
-                                              "mitigation",
-                                              "vulnerabilityclass"};
-  return names.contains(name);
+  static const RE2 names(
+      "line|lines|linenumber|function|category|type|cwe|rule|"
+      "ruleid|severity|priority|risk|level|confidence|title|description|"
+      "details|evidence|impact|poc|exploitscenario|attackscenario|reproduction|proofofconcept|"
+      "stepstoreproduce|stacktrace|preconditions|fix|remediation|recommendation|mitigation|"
+      "vulnerabilityclass");
+  return names_a_place(name) || RE2::FullMatch(name, names);
 }
 
 /// Without emphasis, and with links as their text.
@@ -87,10 +53,8 @@ std::vector<std::string> cells_of(std::string_view row) {
 }
 
 bool has_place(const json::object& fields) {
-  for (const char* name :
-       {"file", "path", "filename", "filepath", "affectedfile", "location", "fileline", "where"})
-    if (fields.contains(name)) return true;
-  return false;
+  return std::any_of(fields.begin(), fields.end(),
+                     [](const auto& field) { return names_a_place(field.key()); });
 }
 
 struct Section {
@@ -202,7 +166,9 @@ class Reader {
     static const RE2 tag(R"((?i)[\[(](critical|high|medium|low)[\])])");
     if (std::string level; claim.severity.empty() && RE2::PartialMatch(section.title, tag, &level))
       claim.severity = severity_of(level);
-    if (is_labelled || !claim.file.empty()) sections_.push_back(std::move(claim));
+    // A place that some line happens to mention is no finding.
+    if (is_labelled || (!claim.file.empty() && (!section.title.empty() || claim.crash)))
+      sections_.push_back(std::move(claim));
   }
 
   Section section_;

@@ -7,7 +7,7 @@
 #include <set>
 #include <utility>
 
-#include "claims/claim.hpp"
+#include "claims/scanners.hpp"
 
 namespace crs::triage {
 namespace {
@@ -26,9 +26,9 @@ std::string as_typed(std::string_view pasted) {
   return text;
 }
 
-bool is_object_line(std::string_view line) {
+bool is_document_line(std::string_view line) {
   json::error_code error;
-  return json::parse(line, error).is_object();
+  return json::parse(line, error).is_structured();
 }
 
 /// A bad line is one unreadable claim, and the rest are read.
@@ -46,38 +46,67 @@ Claims claims_in_json_lines(const std::vector<std::string_view>& lines) {
   return claims;
 }
 
-/// As in "a.c:12:3: warning: Use of memory after it is freed [unix.Malloc]".
-Claims claims_in_diagnostics(const std::vector<std::string_view>& lines) {
-  static const RE2 pattern(R"((.+?):(\d+):(?:\d+:)? (warning|error): (.*?)(?: \[([^\]]+)\])?)");
-  Claims claims;
-  for (const std::string_view line : lines) {
-    Claim claim;
-    if (!RE2::FullMatch({line.data(), line.size()}, pattern, &claim.file, &claim.line,
-                        &claim.severity, &claim.description, &claim.category))
-      continue;
-    claim.severity = severity_of(claim.severity);
-    claim.title = head(claim.description, 200);
-    claims.push_back(std::move(claim));
-  }
+Claims unreadable_file(std::string problem) {
+  Claims claims = {unreadable(std::move(problem))};
+  claims[0].is_whole_file = true;
   return claims;
 }
 
-Claims claims_in_prose(std::string_view text, const std::vector<std::string_view>& lines) {
+Claims claims_in_xml(std::string_view text) {
+  const Element root = parse_xml(text);
+  for (const auto reader : {claims_in_valgrind_xml, claims_in_cppcheck_xml})
+    if (std::optional<Claims> claims = reader(root)) return std::move(*claims);
+  throw Error(fmt::format("it is XML of an unknown kind, <{}>", head(root.name, 60)));
+}
+
+Claims claims_in_prose(const std::string& text, const std::vector<std::string_view>& lines) {
   static const RE2 heading(R"((?m)^#{1,6} )");
-  const bool has_headings = RE2::PartialMatch({text.data(), text.size()}, heading);
+  const bool has_headings = RE2::PartialMatch(text, heading);
   Claims reports;
   for (CrashReport& report : parse_crash_reports(text))
     reports.push_back(claim_of(std::move(report)));
-  Claims written = has_headings ? Claims() : claims_in_diagnostics(lines);
-  if (written.empty() && (has_headings || reports.empty())) written = claims_in_markdown(text);
+  // A script's log has lines that start with # too.
+  Claims written = has_headings ? claims_in_markdown(text) : Claims();
+  if (auto claims = written.empty() ? claims_in_valgrind_text(lines) : std::nullopt)
+    return std::move(*claims);
+  if (auto claims = written.empty() && reports.empty() ? claims_in_csv(text) : std::nullopt)
+    return std::move(*claims);
+  if (written.empty()) written = claims_in_diagnostics(lines).value_or(Claims());
+  if (written.empty() && reports.empty()) written = claims_in_markdown(text);
+  if (written.empty() && reports.empty()) throw Error("it is in no format that crs knows");
   return written.size() >= reports.size() ? written : reports;
+}
+
+bool is_json_lines(const std::vector<std::string_view>& lines) {
+  const auto is_json = [](std::string_view line) {
+    return line.starts_with('{') || line.starts_with("[{") || line == "[]";
+  };
+  const auto is_filled = [](std::string_view line) { return !trim(line).empty(); };
+  return 2 * std::ranges::count_if(lines, is_json) >= std::ranges::count_if(lines, is_filled) &&
+         std::ranges::any_of(lines, is_document_line);
+}
+
+Claims claims_in_typed(const std::string& text) {
+  // Broken JSON must not pass for prose, but a log's lines may start with a [time].
+  static const RE2 json_start(R"(^(?:\{|\[\s*[{\]]))");
+  static const RE2 xml_start(R"(^<(?:\?xml|results|valgrindoutput))");
+  if (RE2::PartialMatch(text, xml_start)) return claims_in_xml(text);
+  const std::vector<std::string_view> lines = lines_of(text);
+  try {
+    if (RE2::PartialMatch(text, json_start)) return claims_in_json(parse_json(text, "it"));
+  } catch (const Error&) {
+    if (!is_json_lines(lines)) throw;
+  }
+  if (is_json_lines(lines)) return claims_in_json_lines(lines);
+  if (std::optional<Claims> claims = claims_in_tidy_yaml(text)) return std::move(*claims);
+  return claims_in_prose(text, lines);
 }
 
 void add_file(Claims& claims, const fs::path& root, const std::string& file,
               const std::string& name) {
   const auto text = read_inside(root, file, max_file_bytes);
   Claims found = text ? claims_in_text(*text)
-                      : Claims{unreadable("it is larger than the limit of 256 MiB; split it")};
+                      : unreadable_file("it is larger than the limit of 256 MiB; split it");
   for (size_t i = 0; i < found.size(); ++i) {
     found[i].source = fmt::format("{}#{}", name, i);
     claims.push_back(std::move(found[i]));
@@ -142,29 +171,17 @@ Claims claims_in_folder(const fs::path& root, const std::string& name) {
 
 Claims claims_in_text(std::string_view text) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    return {unreadable("it is UTF-16; save it as UTF-8")};
+    return unreadable_file("it is UTF-16; save it as UTF-8");
   if (text.substr(0, 1024).find('\0') != std::string_view::npos)
-    return {unreadable("it is not UTF-8 text; give a crashing input with --input pov=")};
+    return unreadable_file("it is not UTF-8 text; give a crashing input with --input pov=");
   const std::string valid = as_typed(text);
+  // A tool that found nothing may have printed nothing, so this alone fails no run.
   if (valid.empty()) return {unreadable("it is empty")};
-
-  std::string problem = "it holds no finding in JSON, SARIF, Markdown or a sanitizer's log";
-  const bool looks_like_json = valid.starts_with('{') || valid.starts_with('[');
   try {
-    if (looks_like_json) return claims_in_json(parse_json(valid, "it"));
+    return claims_in_typed(valid);
   } catch (const Error& error) {
-    problem = error.what();
+    return unreadable_file(error.what());
   }
-  const std::vector<std::string_view> lines = lines_of(valid);
-  const auto is_json = [](std::string_view line) { return line.starts_with('{'); };
-  if (std::ranges::count_if(lines, is_json) * 2 >=
-          std::ranges::count_if(lines, [](auto line) { return !trim(line).empty(); }) &&
-      std::ranges::any_of(lines, is_object_line))
-    return claims_in_json_lines(lines);
-  // Broken JSON must not pass for prose, but a log's lines may start with a [time].
-  static const RE2 json_start(R"(^(?:\{|\[\s*\{))");
-  Claims claims = RE2::PartialMatch(valid, json_start) ? Claims() : claims_in_prose(valid, lines);
-  return claims.empty() ? Claims{unreadable(problem)} : claims;
 }
 
 Claims read_claims(const fs::path& path, const std::string& name) {
@@ -173,7 +190,7 @@ Claims read_claims(const fs::path& path, const std::string& name) {
     if (fs::is_directory(path)) return claims_in_folder(path, name);
     add_file(claims, path.parent_path(), path.filename(), name);
   } catch (const Error& error) {
-    claims = {unreadable(error.what())};
+    claims = unreadable_file(error.what());
     claims[0].source = name + "#0";
   }
   return claims;
@@ -184,7 +201,7 @@ Claims read_claims(const Artifact& artifact) {
   if (name.empty()) name = "finding-" + artifact.digest().substr(0, 8);
   while (name.size() > 1 && name.ends_with('/')) name.pop_back();
   if (artifact.label("error").empty()) return read_claims(artifact.path(), name);
-  Claims claims = {unreadable(artifact.label("error"))};
+  Claims claims = unreadable_file(artifact.label("error"));
   claims[0].source = name + "#0";
   return claims;
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "crashes/confirm.hpp"
+#include "crashes/fuzzer_files.hpp"
 #include "crashes/leaks.hpp"
 #include "crashes/screening.hpp"
 #include "draft.hpp"
@@ -15,14 +16,6 @@ namespace crs::triage {
 namespace {
 
 constexpr size_t max_links = 5;
-
-/// Files that fuzzers keep beside their crashes.
-bool is_bookkeeping(const std::string& source) {
-  static const std::set<std::string> names = {
-      "README.txt", "fuzzer_stats", "fuzzer_setup", "plot_data",      "fuzz_bitmap",
-      "cmdline",    ".cur_input",   "target_hash",  "fastresume.bin", "HONGGFUZZ.REPORT.TXT"};
-  return names.contains(fs::path(source).filename());
-}
 
 void describe_crash(json::object& record, const CrashReport& report) {
   const Frame* place = place_of(report);
@@ -43,9 +36,10 @@ void describe_non_crash(json::object& record, const json::value& verdict) {
         ".";
     return;
   }
-  const bool is_noise = is_bookkeeping(text_of(record, "source"));
+  const std::string source = text_of(record, "source");
+  const bool is_noise = is_bookkeeping(source) || is_from_corpus(source);
   refute(record, is_noise ? "not_actionable" : "implausible_trigger",
-         is_noise ? "It is a fuzzer's own file rather than a crash, and it runs cleanly."
+         is_noise ? "It is a fuzzer's own file, or a part of its corpus, rather than a crash."
                   : "It ran cleanly in every try. It may need another harness, sanitizer or "
                     "version of the source.");
 }
@@ -146,7 +140,8 @@ Case case_of(Draft& draft, const Group& group, const Confirmation& confirmation)
     one.line = place->line;
     one.function = short_function(place->function);
     one.reasoning.push_back(
-        fmt::format("At {}:{}, {} {}.", one.file, one.line, one.function, one.fault.effect));
+        fmt::format("At {}{}, {} {}.", one.file, one.line ? fmt::format(":{}", one.line) : "",
+                    one.function.empty() ? "the program" : one.function, one.fault.effect));
   } else {
     one.reasoning.push_back(
         "It crashes with no frame in the project, so it cannot be placed or "
@@ -239,7 +234,9 @@ void judge_crashes(Draft& draft, const std::vector<Submission>& submissions) {
     set_aside_unreleased(draft, *build, crashes);
     if (task.should_stop()) build.reset();
   }
-  if (build && task.option("unoptimised") == "true")
+  if (build && build->system() == "prebuilt")
+    for (Crash& crash : crashes) crash.cause = draft.sources.in_target(crash.cause);
+  else if (build && task.option("unoptimised") == "true")
     unoptimised = find_unoptimised_causes(*build, crashes);
   for (Crash& crash : crashes) blame_callers(crash.cause, draft.index, draft.sources);
 

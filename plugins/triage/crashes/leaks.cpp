@@ -24,7 +24,7 @@ Build watch_handover(const Build& build, const std::string& harness) {
   const std::string& source = build.harness(harness).source;
   return build.rebuild({.changes = {{build.target_path(source).value_or(source),
                                      with_own_section(build.read(source).value_or(""))}},
-                        .flags = {"-O0", "-finstrument-functions"},
+                        .flags = {"-O0", "-finstrument-functions-after-inlining"},
                         .sources = {{"handover.c", std::string(runtime_parts().at("handover.c"))}},
                         .link_flags = {"-Wl,--wrap=free"},
                         .harnesses = {harness}});

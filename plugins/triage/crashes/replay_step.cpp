@@ -5,6 +5,7 @@
 #include <functional>
 #include <set>
 
+#include "crashes/fuzzer_files.hpp"
 #include "crashes/hangs.hpp"
 #include "crashes/screening.hpp"
 #include "steps.hpp"
@@ -16,12 +17,14 @@ constexpr uint32_t batch = 1024;
 /// Inputs of one batch that get a last try in a fresh process, at many times a fork's cost.
 constexpr size_t max_fresh = 32;
 
-struct Trial {
+struct Attempt {
   Artifact input;
   std::string named_harness = {};  ///< By its label, when the build has that harness.
   std::string harness = {};        ///< The one that `replay` comes from.
   Replay replay = {};
   bool is_in_known_loop = false;
+  bool is_no_input =
+      false;  ///< It is a fuzzer's own file, and may crash a weak parser all the same.
   std::set<std::string> slow_on = {};  ///< Harnesses on which it has had the whole timeout.
 };
 
@@ -35,54 +38,53 @@ int weight(const Replay& replay) {
   return passes(replay) ? 3 : replay.crashed() ? 2 : replay.clean();
 }
 
-/// libFuzzer, AFL++ and honggfuzz each name the inputs that they saw crash.
-bool was_seen_to_crash(const Artifact& input) {
-  const std::string name = fs::path(input.label("source")).filename();
-  return name.empty() || name.starts_with("crash") || name.starts_with("SIG") ||
-         contains(name, "sig:");
-}
-
 class Batch {
  public:
   Batch(const Task& task, const std::vector<Artifact>& inputs)
       : task_(task), build_(task, task.input("build/1")) {
     for (const Artifact& input : inputs) {
-      Trial& trial = trials_.emplace_back(Trial{input});
-      trial.replay.reason = "the build has no harness";
+      Attempt& attempt = attempts_.emplace_back(Attempt{input});
+      attempt.replay.reason = "the build has no harness";
+      attempt.is_no_input = is_bookkeeping(input.label("source"));
+      if (attempt.is_no_input) attempt.replay.state = ReplayState::clean;
       for (const Harness& harness : build_.harnesses())
-        if (harness.name == input.label("harness")) trial.named_harness = harness.name;
+        if (harness.name == input.label("harness")) attempt.named_harness = harness.name;
     }
   }
 
   void replay() {
-    const auto is_clean = [](const Trial& trial) { return !trial.replay.crashed(); };
+    const auto is_clean = [](const Attempt& attempt) { return !attempt.replay.crashed(); };
     const auto screen = [&](Replayer& replayer, const Inputs& inputs) {
       return checked_screen(task_, replayer, inputs);
     };
     // Fuzzers keep crashes in a folder that is named after the harness, so try that one first.
     for (const bool is_hinted : {true, false}) {
-      try_harnesses(screen, [&](const Trial& trial, const std::string& harness) {
-        return !passes(trial.replay) && contains(trial.input.label("source"), harness) == is_hinted;
+      try_harnesses(screen, [&](const Attempt& attempt, const std::string& harness) {
+        return !passes(attempt.replay) &&
+               contains(attempt.input.label("source"), harness) == is_hinted;
       });
     }
     // Screening sees no leak, and a flaky crash needs more than one chance.
     for (int64_t i = 0; i < integer_at(options_of(task_), "attempts"); ++i) {
       try_harnesses(
           [](Replayer& replayer, const Inputs& inputs) { return replayer.run_all(inputs); },
-          [&](const Trial& trial, const std::string&) { return is_clean(trial); });
+          [&](const Attempt& attempt, const std::string&) {
+            return is_clean(attempt) && !is_from_corpus(attempt.input.label("source"));
+          });
     }
     size_t fresh = 0;
-    try_harnesses(run_fresh, [&](const Trial& trial, const std::string&) {
-      return is_clean(trial) && was_seen_to_crash(trial.input) && ++fresh <= max_fresh;
+    try_harnesses(run_fresh, [&](const Attempt& attempt, const std::string&) {
+      return is_clean(attempt) && was_seen_to_crash(attempt.input.label("source")) &&
+             ++fresh <= max_fresh;
     });
   }
 
-  const std::vector<Trial>& trials() const { return trials_; }
+  const std::vector<Attempt>& attempts() const { return attempts_; }
 
  private:
   using Inputs = std::vector<std::string_view>;
   using Runner = std::function<std::vector<Replay>(Replayer&, const Inputs&)>;
-  using Filter = std::function<bool(const Trial&, const std::string& harness)>;
+  using Filter = std::function<bool(const Attempt&, const std::string& harness)>;
 
   static std::vector<Replay> run_fresh(Replayer& replayer, const Inputs& inputs) {
     std::vector<Replay> results;
@@ -92,15 +94,15 @@ class Batch {
 
   void try_harnesses(const Runner& run, const Filter& wants) {
     for (const Harness& harness : build_.harnesses()) {
-      std::vector<Trial*> chosen;
+      std::vector<Attempt*> chosen;
       Inputs inputs;
-      for (Trial& trial : trials_) {
-        const bool fits = trial.named_harness.empty() || trial.named_harness == harness.name;
-        if (!fits || !trial.input.label("error").empty() || trial.slow_on.contains(harness.name) ||
-            !wants(trial, harness.name))
+      for (Attempt& attempt : attempts_) {
+        const bool fits = attempt.named_harness.empty() || attempt.named_harness == harness.name;
+        if (!fits || attempt.is_no_input || !attempt.input.label("error").empty() ||
+            attempt.slow_on.contains(harness.name) || !wants(attempt, harness.name))
           continue;
-        chosen.push_back(&trial);
-        inputs.push_back(trial.input.read());
+        chosen.push_back(&attempt);
+        inputs.push_back(attempt.input.read());
       }
       if (chosen.empty()) continue;
       Hangs hangs(build_, harness.name);
@@ -121,21 +123,21 @@ class Batch {
 
   const Task& task_;
   Build build_;
-  std::vector<Trial> trials_;
+  std::vector<Attempt> attempts_;
 };
 
-json::object verdict_of(const Trial& trial) {
-  const Replay& replay = trial.replay;
-  if (const std::string error = trial.input.label("error"); !error.empty())
+json::object verdict_of(const Attempt& attempt) {
+  const Replay& replay = attempt.replay;
+  if (const std::string error = attempt.input.label("error"); !error.empty())
     return {{"outcome", "could_not_run"}, {"passed", false}, {"reason", error}};
   if (replay.clean()) return {{"outcome", "clean"}, {"passed", false}};
   if (!replay.crashed())
     return {{"outcome", "could_not_run"}, {"passed", false}, {"reason", replay.reason}};
   json::object verdict = {{"outcome", "crashed"},
                           {"passed", passes(replay)},
-                          {"harness", trial.harness},
+                          {"harness", attempt.harness},
                           {"crash", crash_to_json(abridged(replay.report))}};
-  if (trial.is_in_known_loop) verdict["cut_short"] = true;
+  if (attempt.is_in_known_loop) verdict["cut_short"] = true;
   if (!replay.report.site()) verdict["output"] = replay.output;
   // It is not run again, so this is the only report there will be.
   if (replay.report.site() && is_busy_hang(replay.report)) verdict["output"] = replay.report.text;
@@ -148,8 +150,8 @@ void replay_batch(const Task& task) {
   if (inputs.empty()) return;
   Batch work(task, inputs);
   work.replay();
-  for (const Trial& trial : work.trials())
-    task.emit("verdict/1", compact_json(verdict_of(trial)), {}, {{"pov", trial.input.id()}});
+  for (const Attempt& attempt : work.attempts())
+    task.emit("verdict/1", compact_json(verdict_of(attempt)), {}, {{"pov", attempt.input.id()}});
   task.progress("replayed", inputs.size());
 }
 

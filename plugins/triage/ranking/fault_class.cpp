@@ -39,6 +39,7 @@ const std::vector<Entry>& entries() {
       {{lifetime, 763, medium, "frees a pointer in a way that it was not allocated"},
        {590, 761, 762},
        {"badfree", "invalidfree", "deallocmismatch", "typemismatchdelete", "deletetypemismatch"}},
+      {{lifetime, 787, high, "has corrupted the heap, here or earlier"}, {}, {"heapcorruption"}},
       {{null, 476, low, "follows a null pointer, which ends the process"},
        {690},
        {"nullderef", "nullpointer", "nullptr", "nullargument", "nonnullparam"}},

@@ -74,15 +74,20 @@ while (($#)); do
     -MD | -MMD | -MP | -M[FTQ]* | -Wp,-M*) depfile+=("$word") ;;
     # These would lose the debug information, or refuse a sanitizer's undefined symbols.
     -s | -Wl,-s | -Wl,--strip-* | -gz* | -gsplit-dwarf | -flto*) ;;
-    -Wl,--no-undefined | -Wl,-z,defs | -static) ;;
+    -static) ;;
+    -Wl,*)
+      word=$word,
+      word=${word//,--no-undefined,/,} word=${word//,-z,defs,/,} word=${word//,-zdefs,/,}
+      [[ $word == -Wl, ]] || link+=("${word%,}") ;;
+    -Xlinker | -z) [[ $1 == --no-undefined || $word$1 == -zdefs ]] || link+=("$word" "$1") && shift ;;
     -x) flags+=(-x "$1") && shift ;;
     -[IDU] | -include | -imacros | -isystem | -iquote | -idirafter | -Xclang | -include-pch)
       flags+=("$word" "$1") && shift ;;
     -[IDU]* | -std=* | -xc*) flags+=("$word") ;;
     -mllvm | -target | --param | -isysroot) flags+=("$word" "$1") && link+=("$word" "$1") && shift ;;
     -[Ll]) link+=("$word$1") && shift ;;
-    -Xlinker | -[uzT]) link+=("$word" "$1") && shift ;;
-    -[Ll]* | -Wl,* | -shared | -rdynamic) link+=("$word") ;;
+    -[uT]) link+=("$word" "$1") && shift ;;
+    -[Ll]* | -shared | -rdynamic) link+=("$word") ;;
     -*) flags+=("$word") && link+=("$word") ;;
     *.c | *.cc | *.cpp | *.cxx | *.c++ | *.C) sources+=("$word") ;;
     *) link+=("$word") && has_input=1 ;;

@@ -4,6 +4,8 @@
  * for an instant while its stack is sampled. The outer frames of all samples are the same; at the
  * first depth where they differ, each address is noted, since inlining may hide further calls. */
 #define _GNU_SOURCE
+#include <dlfcn.h>
+#include <link.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/time.h>
@@ -12,9 +14,6 @@
 #include <unwind.h>
 
 #include "replay_server.h"
-
-WEAK int __sanitizer_get_module_and_offset_for_pc(void* pc, char* module, size_t size,
-                                                  void** offset);
 
 enum { MAX_FRAMES = 200, MAX_PLACES = 512, PAUSE_MICROSECONDS = 100, MAX_MILLISECONDS = 1000 };
 
@@ -74,18 +73,20 @@ static void note(const struct stack* sample) {
   if (place_count < MAX_PLACES) places[place_count++] = place;
 }
 
-/* Without stdio's streams, which allocate: the signal may have come inside malloc. */
-#define PRINT(...)                                                                        \
-  do {                                                                                    \
-    static char line[1024];                                                               \
-    if (write(STDERR_FILENO, line, snprintf(line, sizeof line, __VA_ARGS__)) < 0) return; \
-  } while (0)
-
 static void print_frame(size_t number, uintptr_t pc) {
-  static char module[512];
-  static void* offset;
-  if (__sanitizer_get_module_and_offset_for_pc((void*)pc, module, sizeof module, &offset))
-    PRINT("    #%zu 0x0 (%s+%p)\n", number, module, offset);
+  static char program[512];
+  static Dl_info info;
+  static struct link_map* module;
+  if (!*program && readlink("/proc/self/exe", program, sizeof program - 1) < 0) return;
+  if (dladdr1((void*)pc, &info, (void**)&module, RTLD_DL_LINKMAP))
+    PRINT("    #%zu 0x0 (%s+0x%lx)\n", number, *module->l_name ? module->l_name : program,
+          (unsigned long)(pc - module->l_addr));
+}
+
+void print_interrupted_stack(void) {
+  static struct stack stack;
+  take_stack(&stack);
+  for (size_t number = 0; number < stack.count; ++number) print_frame(number, stack.frames[number]);
 }
 
 static void print_report(void) {
@@ -120,7 +121,7 @@ static void on_sample(int signal) {
 
 int start_sampling(const char* error, unsigned samples) {
   if (pending_error) return 1;
-  if (!__sanitizer_get_module_and_offset_for_pc || !take_stack(&first)) return 0;
+  if (!take_stack(&first)) return 0;
   shared = first.count - 1;
   pending_error = error;
   samples_left = samples;

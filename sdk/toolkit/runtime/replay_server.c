@@ -1,4 +1,5 @@
-/* A fork server, preloaded into any libFuzzer program in place of its main.
+/* A fork server, preloaded into any libFuzzer program in place of its main. With CRS_PROGRAM
+ * set it is any other program, whose main each child calls.
  *
  * A request on standard input is a `struct request`, then NAME=VALUE strings that each end in NUL,
  * then the input. A reply on standard output is a `struct reply`, then the child's output. The
@@ -50,6 +51,11 @@ static int (*harness)(const char*, size_t);
 static struct request request;
 static long live_blocks;
 static int in_child;
+static struct {
+  int (*main)(int, char**, char**); /* NULL for a fuzzer. */
+  int argc;
+  char** argv;
+} program;
 
 void* program_symbol(const char* name) {
   static const char* image;
@@ -81,7 +87,7 @@ void* program_symbol(const char* name) {
 static void die(const char* error) {
   in_child = 0;
   dprintf(STDERR_FILENO, "\n==%d== ERROR: libFuzzer: %s\n", getpid(), error);
-  if (__sanitizer_print_stack_trace) __sanitizer_print_stack_trace();
+  (__sanitizer_print_stack_trace ? __sanitizer_print_stack_trace : print_interrupted_stack)();
   _exit(FAILED);
 }
 
@@ -99,7 +105,11 @@ static void on_limit(int signal, siginfo_t* info, void* context) {
 }
 
 static void on_exit_call(void) {
-  if (in_child) die("fuzz target exited");
+  if (!in_child) return;
+  if (!program.main) die("fuzz target exited");
+  end_sampling();
+  fflush(NULL);
+  _exit(0);
 }
 
 static void on_malloc(const volatile void* block, size_t size) {
@@ -151,6 +161,8 @@ static void enter_child(char* environment) {
 static void run_child(char* body) {
   enter_child(body);
   const char* input = body + request.environment_bytes;
+  if (program.main)
+    run_program(program.main, program.argc, program.argv, input, request.input_bytes);
   if (request.flags & SCREEN) {
     screen(input, request.input_bytes, output);
     _exit(0);
@@ -232,7 +244,7 @@ static pid_t fork_cheaply(void) {
   return __asan_init && _Fork && __libc_single_threaded ? _Fork() : fork();
 }
 
-static void initialise(int argc, char** argv) {
+static void initialise_fuzzer(int argc, char** argv) {
   int (*initialise_harness)(int*, char***) = program_symbol("LLVMFuzzerInitialize");
   harness = program_symbol("LLVMFuzzerTestOneInput");
   if (!harness) _exit(1);
@@ -242,10 +254,17 @@ static void initialise(int argc, char** argv) {
   }
   if (initialise_harness) initialise_harness(&argc, &argv);
   fflush(NULL);
+}
+
+static void initialise(int argc, char** argv) {
+  program.argc = argc;
+  program.argv = argv;
+  if (!program.main) initialise_fuzzer(argc, argv);
+  if (!__sanitizer_print_stack_trace) report_signals();
   if (__sanitizer_install_malloc_and_free_hooks)
     __sanitizer_install_malloc_and_free_hooks(on_malloc, on_free);
   atexit(on_exit_call);
-  prepare_screening();
+  if (!program.main) prepare_screening();
   output = memfd_create("output", MFD_CLOEXEC);
   fcntl(output, F_SETFL, O_APPEND);
 }
@@ -275,7 +294,7 @@ static int serve(int argc, char** argv, char** environment) {
 /* Runs before the program's constructors, which must not see the protocol's descriptors. */
 int __libc_start_main(void* program_main, int argc, char** argv, void* init, void* fini,
                       void* loader_fini, void* stack_end) {
-  (void)program_main;
+  if (getenv("CRS_PROGRAM")) program.main = program_main;
   int (*start)(void*, int, char**, void*, void*, void*, void*) =
       dlsym(RTLD_NEXT, "__libc_start_main");
   unsetenv("LD_PRELOAD");

@@ -18,6 +18,7 @@ namespace {
 constexpr int kHighestCost = 13;
 /// The cost at which it pays to read more of the program.
 constexpr int kCostOfReadingMore = 5;
+constexpr size_t kFewestEdits = 3;
 constexpr size_t kMostStudies = 7;
 constexpr size_t kMostEditsInPatch = 4;
 constexpr size_t kMostRejected = 6;
@@ -67,8 +68,11 @@ class Repairer {
 
  private:
   bool is_late() const { return std::chrono::steady_clock::now() > assignment_.deadline; }
+  /// A study takes most of the time, so its best candidates are tried even if it took all.
   bool is_spent() const {
-    return is_late() || screens_ >= assignment_.most_edits || climbs_ >= assignment_.most_climbs;
+    const bool has_tried = climbs_ > 0 || screens_ >= kFewestEdits;
+    return (is_late() && has_tried) || screens_ >= assignment_.most_edits ||
+           climbs_ >= assignment_.most_climbs;
   }
 
   std::string why_not() const {
@@ -85,7 +89,7 @@ class Repairer {
   void work_on(const Draft& draft, int cost) {
     if (draft.next == Draft::screen) return screen(draft, cost);
     if (draft.next == Draft::climb) return climb(draft, cost);
-    if (studies_ >= kMostStudies) return;
+    if (studies_ >= kMostStudies || is_late()) return;
     if (draft.next == Draft::extend) return extend(draft, cost);
     if (draft.next == Draft::restudy)
       examples_.crashing.insert(examples_.crashing.begin() + 1, draft.input);

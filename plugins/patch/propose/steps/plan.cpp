@@ -1,6 +1,6 @@
 // Decides which bugs are repaired, and how long each may take.
 #include <algorithm>
-#include <crs/toolkit/json.hpp>
+#include <crs/toolkit/accepted.hpp>
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/triage.hpp>
 
@@ -17,12 +17,6 @@ int weight_of(const Bug& bug) {
   return bug.severity == "HIGH" ? 4 : bug.severity == "MEDIUM" ? 3 : 2;
 }
 
-bool is_named(const Bug& bug, const std::string& name) {
-  return name == bug.id || name == bug.identity || name == bug.file ||
-         name == bug.file + ":" + std::to_string(bug.line) ||
-         name == text_at(bug.finding, "function") || lower(name) == lower(bug.severity);
-}
-
 std::vector<Bug> wanted_bugs(const Task& task) {
   std::vector<Bug> bugs = bugs_in(parse_json(task.input("triage/1")));
   std::erase_if(bugs, [](const Bug& bug) { return !bug.is_reproduced(); });
@@ -31,13 +25,14 @@ std::vector<Bug> wanted_bugs(const Task& task) {
   for (const std::string_view name : split(choice, ','))
     if (!trim(name).empty()) names.emplace_back(trim(name));
   for (const std::string& name : names)
-    if (std::ranges::none_of(bugs, [&](const Bug& bug) { return is_named(bug, name); }))
+    if (std::ranges::none_of(bugs, [&](const Bug& bug) { return names_bug(name, bug); }))
       task.warn("patch.bugs: no reproduced bug has the id, identity, function, place or severity " +
                 name);
+  const std::vector<Acceptance> accepted = read_acceptances(task);
   std::erase_if(bugs, [&](const Bug& bug) {
-    return !names.empty() && std::ranges::none_of(names, [&](const std::string& name) {
-      return is_named(bug, name);
-    });
+    const auto names_it = [&](const std::string& name) { return names_bug(name, bug); };
+    return acceptance_of(accepted, bug.identity) ||
+           (!names.empty() && std::ranges::none_of(names, names_it));
   });
   order_by(bugs, [](const Bug& bug) { return -weight_of(bug); });
   return bugs;
@@ -67,8 +62,9 @@ void plan(const Task& task) {
 Step plan_step() {
   return {.name = "plan",
           .description = "Makes a job of each reproduced bug, with more time for the more severe.",
-          .consumes = {all("triage/1")},
+          .consumes = {all("triage/1"), all("target/1")},
           .produces = {"repair-job/1"},
+          .prepare = declare_expired_acceptances,
           .run = plan};
 }
 

@@ -1,8 +1,7 @@
 #include "verify/steps/result.hpp"
 
-#include <openssl/evp.h>
-
 #include <cmath>
+#include <crs/toolkit/base64.hpp>
 #include <crs/toolkit/text.hpp>
 
 namespace crs::verify {
@@ -23,11 +22,7 @@ json::value passed_or_null(const Tier& tier) {
 
 /// Of a long input, only the start.
 json::object example_of(const Sample& input) {
-  const size_t size = std::min(input.bytes.size(), kLargestExample);
-  std::string text((size + 2) / 3 * 4 + 1, '\0');
-  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                              reinterpret_cast<const unsigned char*>(input.bytes.data()),
-                              static_cast<int>(size)));
+  const std::string text = to_base64(std::string_view(input.bytes).substr(0, kLargestExample));
   return {{"harness", input.harness}, {"size", input.bytes.size()}, {"base64", text}};
 }
 

@@ -1,4 +1,5 @@
 // Judges one patch. Of what a proposer says, only the diff bears on the verdict.
+#include <crs/toolkit/outcome.hpp>
 #include <crs/toolkit/toolchain.hpp>
 #include <crs/toolkit/triage.hpp>
 
@@ -18,14 +19,6 @@ std::vector<Artifact> inputs_about(const Task& task, const std::string& type,
   std::erase_if(found,
                 [&](const Artifact& one) { return one.references()["patch"] != patch.id(); });
   return found;
-}
-
-/// Where to file a result that no run ties to a bug.
-std::vector<std::string> claimed_findings(const Artifact& patch) {
-  if (const std::optional<Artifact> job = patch.follow("job"))
-    return {text_at(member(parse_json(*job), "finding"), "id")};
-  if (!patch.label("finding").empty()) return {patch.label("finding")};
-  return {};
 }
 
 Build with_earlier_patches(const Build& build, const Artifact& patch) {
@@ -60,7 +53,8 @@ void verify(const Task& task) {
   const bool is_static = patch.label("mode") == "static";
   Verdict verdict = judge(task, patch, is_static);
   std::vector<std::string>& findings = verdict.credit.findings;
-  if (findings.empty()) findings = claimed_findings(patch);
+  if (const std::string claimed = claimed_finding(patch); findings.empty() && !claimed.empty())
+    findings = {claimed};
 
   ResultContext context{.patch = patch, .is_static = is_static};
   for (const Bug& bug : bugs_in(parse_json(task.input("triage/1"))))

@@ -7,7 +7,6 @@
 #include <map>
 
 #include "survey/candidates/analyzer.hpp"
-#include "survey/candidates/hints.hpp"
 #include "survey/source/rank.hpp"
 #include "survey/source/reach.hpp"
 #include "survey/source/steps.hpp"
@@ -156,7 +155,6 @@ class CandidateSearch {
                     index_)) {}
 
   void run(double seconds) {
-    publish_hints(task_, {});
     for (const SourceUnit& unit : units_to_analyze(sources_, index_, aim_)) {
       const Analysis analysis = seconds > 0
                                     ? analyze_unit(task_, sources_, unit, std::max(seconds, 1.0))
@@ -167,7 +165,6 @@ class CandidateSearch {
       else
         skipped_.push_back(json::object{{"file", unit.path}, {"reason", analysis.problem}});
       for (const Warning& warning : analysis.warnings) add(warning);
-      publish_hints(task_, hints_);
       task_.progress("candidates", findings_.size());
     }
     task_.emit("static-finding/1", compact_json(json::object{{"findings", findings_},
@@ -192,8 +189,6 @@ class CandidateSearch {
         entries, [](const EntryPoint* entry) { return entry->input != "harness"; });
     findings_.push_back(candidate_of(warning, *meaning, index_, *function,
                                      real == entries.end() ? *entries[0] : **real));
-    if (std::string_view(meaning->severity) != "LOW")
-      hints_.push_back({warning.file, warning.line, warning.line});
   }
 
   const Task& task_;
@@ -201,7 +196,6 @@ class CandidateSearch {
   SourceIndex index_;
   Aim aim_;
   std::set<std::tuple<std::string, int, std::string>> seen_;
-  std::vector<LineRange> hints_;
   json::array findings_, skipped_;
   size_t analyzed_ = 0, out_of_reach_ = 0;
 };

@@ -2,12 +2,13 @@
 # Builds the source with the recorded harness and flags, and runs one input. It needs clang and
 # the project's build tools, but not crs. Nothing is sandboxed.
 #
-#   reproduce.sh [--source DIR] [INPUT]
+#   reproduce.sh [--gdb] [--source DIR] [INPUT]
 #
 # Exit status: 1 the input crashed, 0 it ran cleanly, 2 it could not be run.
 
 # Where this script has a patch.diff beside it, patch_state says whether the source has that patch.
 input_name=pov patch_state=
+function=
 source_folder=
 pov_harnesses=()
 harnesses=()
@@ -18,13 +19,15 @@ give_up() {
   exit 2
 }
 
-usage="usage: reproduce.sh [--source DIR] [INPUT]"
+usage="usage: reproduce.sh [--gdb] [--source DIR] [INPUT]"
 here=$(dirname -- "$(realpath -- "$0")")
 input=
+debug=
 wanted_state=applied
 while [ $# -gt 0 ]; do
   case $1 in
     -h | --help) echo "$usage" && exit 0 ;;
+    --gdb) command -v gdb >/dev/null || give_up "gdb is not installed." && debug=1 ;;
     --source=*) source_folder=${1#*=} ;;
     --source) shift && source_folder=${1-} ;;
     --unpatched) [ -n "$patch_state" ] || give_up "unknown option $1; $usage" && wanted_state=not_applied ;;
@@ -69,6 +72,16 @@ if ! (cd "$SRC/project" && bash -e "$scratch/build.sh") >"$scratch/log" 2>&1 </d
 fi
 
 cd "$WORK" || exit 2
+if [ -n "$debug" ]; then
+  # A sanitizer reports on the stack of the fault, and then exits. A signal stops gdb by itself.
+  # shellcheck disable=SC2034 # run_harness uses it.
+  debugger=(gdb -q -iex 'set debuginfod enabled off' -ex 'set pagination off' -ex 'set confirm off'
+    -ex "set substitute-path /src $SRC" -ex 'catch syscall exit_group' -ex run
+    -ex "${function:+frame function }${function:-backtrace}" -ex list --args)
+  trap : INT
+  run_harness "${harnesses[0]}" "$scratch/input"
+  exit
+fi
 for harness in "${harnesses[@]}"; do
   run_harness "$harness" "$scratch/input" 2>&1 </dev/null | tee "$scratch/log" >&2
   status=${PIPESTATUS[0]}

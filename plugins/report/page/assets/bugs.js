@@ -17,7 +17,7 @@ const bugLink = (bug) => `#bugs/${encodeURIComponent(bug.name)}`;
 
 function searchText(bug) {
   const {function: name, cwe, owner_hint: owner, harness} = bug.finding;
-  return (bug.text ??= [bug.name, bug.title, bug.place, bug.kind, bug.baseline, name, cwe, owner, harness]
+  return (bug.text ??= [bug.name, bug.identity, bug.title, bug.place, bug.kind, bug.baseline, name, cwe, owner, harness]
       .join(" ").toLowerCase());
 }
 
@@ -72,12 +72,12 @@ class BugsView {
 
   row(bug) {
     return tag("a.row", {href: bugLink(bug), "aria-current": bug === this.chosen && "true"},
-        tag("span.badges", tag("strong", bug.name), severityBadge(bug), statusBadge(bug.status)),
+        tag("span.badges", tag("strong", bug.name), identityView(bug), severityBadge(bug), statusBadge(bug.status)),
         tag("span", bug.kind || bug.title), tag("code.quiet", bug.place));
   }
 
   choose(name) {
-    this.chosen = data.bugs.find((bug) => bug.name === name) || this.chosen || this.shown[0];
+    this.chosen = data.bugs.find((bug) => [bug.name, bug.short_identity, bug.identity].includes(name)) || this.chosen || this.shown[0];
     replace(this.detail, this.chosen ? detailView(this.chosen) : tag("p.quiet", "There is no bug to show."));
     const index = this.shown.indexOf(this.chosen);
     if (index >= this.limit) this.draw(index + PAGE_ROWS);

@@ -11,6 +11,10 @@ function statusBadge(status) {
   return badge(status, STATUS_TONES[status] || "plain");
 }
 
+function identityView(bug) {
+  return tag("code.quiet", prose(bug.short_identity));
+}
+
 function baselineBadge(bug) {
   return badge(bug.baseline, bug.baseline === "new" && "medium");
 }
@@ -98,20 +102,30 @@ function stacksView({crash = {}, sanitizer_output: output}) {
           fold("The sanitizer's report", verbatim(output))];
 }
 
+function historyView(history) {
+  const skipped = list(history.skipped).map((one) => [tag("code", prose(one.commit)), " ", prose(one.reason)]);
+  return [tag("p", prose(history.summary)), fold("Skipped commits", bullets(skipped))];
+}
+
 function detailView(bug) {
   const finding = bug.finding;
   return [
-    tag("p.badges", tag("strong", bug.name), severityBadge(bug), statusBadge(bug.status),
+    tag("p.badges", tag("strong", bug.name), identityView(bug), severityBadge(bug), statusBadge(bug.status),
         bug.proof !== "none" && bug.proof !== bug.status && badge(bug.proof), baselineBadge(bug)),
     tag("h2", bug.title),
     bug.proof === "none" && tag("p.notice", "No input shows this, so it is neither confirmed nor refuted."),
+    finding.accepted && tag("p.notice", `Accepted${finding.accepted.expires ? ` until ${finding.accepted.expires}` : ""}: `,
+                            prose(finding.accepted.reason)),
     crashFacts(bug),
     excerpt(finding),
     section("Patch", bug.patch && patchView(bug.patch)),
     section("Why there is no verified patch", bug.analysis && repairView(bug.analysis)),
     section("Similar code, unproven", bullets(siteRows(bug.patch?.result.siblings))),
+    section("Since when", finding.history && historyView(finding.history)),
     section("Reasoning", reasoningView(finding)),
     section("Stacks", stacksView(finding)),
-    section("Reproduce", bug.pov && [verbatim(`bugs/${bug.name}/reproduce.sh`), hexView(bug.pov)]),
+    section("Reproduce", bug.pov && [verbatim(`bugs/${bug.name}/reproduce.sh\nbugs/${bug.name}/reproduce.sh --gdb`),
+                                     hexView(bug.pov)]),
+    section("Advisory draft", bug.pov && verbatim(`bugs/${bug.name}/advisory.md\nbugs/${bug.name}/osv.json`)),
   ];
 }

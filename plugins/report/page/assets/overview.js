@@ -20,7 +20,7 @@ function headline() {
   const {proven, unproven, verified, needs_review: doubted} = data.counts;
   if (!data.triaged) return "The run ended before triage";
   if (proven === 0 && unproven > 0) return `No proven bug, ${counted(unproven, "unproven finding")}`;
-  if (proven === 0 && data.coverage?.failed) return "Nothing was searched";
+  if (proven === 0 && data.coverage?.failed) return data.coverage.change ? "The change was not searched" : "Nothing was searched";
   if (proven === 0) return data.run.stopped || failedSteps().length > 0 ? "The run is incomplete" : "No bug was found";
   if (!data.patching) return counted(proven, "bug");
   return `${counted(proven, "bug")}, ${verified > 0 ? number(verified) : "none"} with a verified patch` +
@@ -36,7 +36,7 @@ function funnel() {
       coverage?.executions > 0 && stage(coverage.executions, "Executions", `${percent(coverage.edges)}% of edges reached`, ""),
       stage(inputs, "Inputs", `${counted(duplicates, "duplicate")}, ${number(aside)} set aside`, ""),
       stage(proven, "Bugs", unproven > 0 ? `and ${counted(unproven, "unproven finding")}` : "by root cause", proven > 0 ? "bad" : ""),
-      data.patching && stage(verified, "Verified patches", `${number(proven - verified)} left to fix`, verified > 0 ? "good" : ""),
+      data.patching && stage(verified, "Verified patches", `${number(proven - verified - data.counts.accepted)} left to fix`, verified > 0 ? "good" : ""),
       doubted > 0 && stage(doubted, "Patches to review", "they passed, with doubts", "medium"));
 }
 
@@ -68,7 +68,10 @@ function coverageGaps(coverage) {
   if (!coverage) return ["No coverage was measured, so nothing here says that the rest of the code is sound."];
   const missed = coverage.entry_points.filter((entry) => !entry.reached);
   const never = coverage.functions.total - coverage.functions.reached;
+  const unrun = list(coverage.change?.not_run);
   return [
+    unrun.length > 0 && `${counted(unrun.length, "changed line")} never ran: ${unrun.slice(0, 50).join(", ")}.`,
+    list(coverage.left_out).length > 0 && `Left out, as they do not compile: ${coverage.left_out.slice(0, 20).join(", ")}.`,
     missed.length > 0 && `${counted(missed.length, "entry point")} never ran: ${names(missed)}.`,
     never > 0 && `${counted(never, "function")} never ran: ${names(coverage.never_reached)}.`,
     percent(coverage.edges) < 100 && `${counted(coverage.edges.total - coverage.edges.reached, "edge")} of ` +
@@ -92,6 +95,7 @@ function notExamined() {
 
 function problems() {
   return [
+    data.notes.map((note) => tag("p.notice", prose(note))),
     data.run.stopped && tag("p.notice", "The run was stopped, so these results are partial. The same command resumes it."),
     failedSteps().map((step) => tag("div.notice.bad", tag("strong", `${step.name} failed, so these results are partial.`),
                              verbatim(step.failures[0]))),
@@ -100,9 +104,9 @@ function problems() {
 
 function topBugs() {
   const rows = data.bugs.slice(0, TOP_BUGS).map((bug) => [
-    tag("a", {href: bugLink(bug)}, bug.name), severityBadge(bug), bug.kind, tag("code", prose(bug.finding.function)),
+    tag("a", {href: bugLink(bug)}, bug.name), identityView(bug), severityBadge(bug), bug.kind, tag("code", prose(bug.finding.function)),
     tag("code", bug.place), [statusBadge(bug.status), " ", baselineBadge(bug)]]);
-  return [table(["Bug", "Severity", "Kind", "Function", "Place", "Status"], rows),
+  return [table(["Bug", "Identity", "Severity", "Kind", "Function", "Place", "Status"], rows),
           data.counts.listed > TOP_BUGS && tag("p", tag("a", {href: "#bugs"}, `All ${number(data.counts.listed)}`))];
 }
 
@@ -111,6 +115,21 @@ function baselineView(baseline) {
   const rows = fates.flatMap(([fate, tone]) => list(baseline[fate]).map((bug) =>
     [badge(words(fate).toLowerCase(), tone), prose(bug.title), prose(bug.reason)]));
   return [tag("p", `${baseline.new ?? 0} new, ${baseline.known ?? 0} known.`), table(["Now", "Earlier bug", "Why"], rows)];
+}
+
+function mergingView() {
+  const [series, doubted] = [list(data.series), list(data["needs-review"])];
+  return [
+    series.length > 0 && [verbatim("git am PATCHES/series/*.patch"), bullets(series.map(prose))],
+    doubted.length > 0 && [tag("p", "These are in PATCHES/needs-review, with their doubts:"), bullets(doubted.map(prose))],
+    data.has_regression && [tag("p", "This fails until the bugs are fixed, and can be copied into the project:"),
+                            verbatim("regression/run.sh")],
+  ];
+}
+
+function changeView(change) {
+  return change && facts([["Ran", change.ran.slice(0, 200).join(", ") || "none"],
+                          ["Never ran", change.not_run.slice(0, 200).join(", ") || "none"]]);
 }
 
 function card(title, ...children) {
@@ -128,6 +147,8 @@ function overview() {
       problems(),
       data.triaged && funnel(),
       card("Most important", topBugs()),
+      card("Changed lines", changeView(data.coverage?.change)),
+      card("Merging", mergingView()),
       tag("div.pair", card("Edges covered over time", data.coverage && coverageChart(data.coverage)),
           card("Not examined", notExamined())),
       card("Against the baseline", data.baseline && baselineView(data.baseline)),

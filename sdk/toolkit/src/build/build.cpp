@@ -75,6 +75,7 @@ Command Build::command(const Harness& harness, const Words& arguments,
   append(argv, arguments);
   Command result = command(std::move(argv));
   result.memory_mb = std::max(kHarnessMemoryMb, own_limit(harness, "rss_limit_mb") * 3 / 2);
+  if (system() == "prebuilt") result.environment["LD_LIBRARY_PATH"] = locate("/out/lib");
   // A sanitizer also reads the variables of those that it contains, so all must agree.
   for (const std::string name : {"ASAN", "UBSAN", "MSAN", "TSAN", "LSAN"}) {
     const std::string variable = name + "_OPTIONS";

@@ -124,7 +124,7 @@ void adopt_output(BuildState& state, const std::string& name, const Built& built
   const std::string binary = read_tree(built.tree, "/out/" + name).value_or("");
   if (!is_harness_name(name) || contains(name, ".so") || name.ends_with(".o") ||
       !binary.starts_with("\177ELF") || !contains(binary, "LLVMFuzzerTestOneInput") ||
-      !contains(binary, "libFuzzer"))
+      !contains(binary, "ERROR: libFuzzer"))
     return;
   Harness harness;
   harness.name = name;
@@ -197,11 +197,13 @@ void add_harness(BuildState& state, const std::string& source, bool is_generated
   harness.link_folder = kProject;
   harness.units = {
       add_unit(state, {source, harness.link_folder, harness_flags(state, is_cxx), is_cxx, {}, {}})};
-  const Directives directives = read_directives(view(state).read(source).value_or(""));
+  const std::string text = view(state).read(source).value_or("");
+  const Directives directives = read_directives(text);
   if (!directives.main.empty()) harness.units.push_back(add_renamed_main(state, directives.main));
   harness.link_flags = standard_flags(state.recipe);
   append(harness.link_flags, constant_link_flags());
   harness.link_flags.emplace_back("-fsanitize=fuzzer");
+  if (contains(text, "__wrap_exit")) harness.link_flags.emplace_back("-Wl,--wrap=exit");
   link_with_library(state, harness);
   if (!directives.flags.empty()) add_checks(state, harness, directives);
   state.harnesses.push_back(std::move(harness));
@@ -211,8 +213,14 @@ void adopt_harnesses(BuildState& state, const Records& records, const fs::path& 
   if (state.recipe.makes_harnesses)
     for (const std::string& name : files_below(built / "out"))
       adopt_output(state, name, {records, built});
-  for (const Program& program : state.recipe.programs)
-    wrap_program(state, program, {records, built});
+  for (const Program& program : state.recipe.programs) {
+    if (state.recipe.system == "prebuilt")
+      state.harnesses.push_back({.name = program.name,
+                                 .arguments = program.arguments,
+                                 .program = "/out/" + program.name});
+    else
+      wrap_program(state, program, {records, built});
+  }
   for (const std::string& path : state.recipe.harness_sources) {
     try {
       add_harness(state, sandbox_path_of(path), false);

@@ -186,7 +186,24 @@ void assign(JudgedPatch& patch, const Bug& bug) {
       patch.result[name] = *value;
 }
 
+/// A result that names no finding is about the bug of the first input that it silences.
+void tie_by_inputs(const json::value& triage, std::vector<JudgedPatch>& patches) {
+  std::map<std::string, std::string> bug_of;
+  for (JudgedPatch& patch : patches) {
+    const std::vector<std::string> silenced = texts_at(patch.result, "silenced");
+    if (silenced.empty() || !text_at(patch.result, "id").empty()) continue;
+    for (const Bug& bug : bug_of.empty() ? bugs_in(triage) : std::vector<Bug>())
+      for (const BugInput& input : bug.inputs) bug_of[input.artifact] = bug.id;
+    patch.result["id"] = bug_of[silenced[0]];
+  }
+}
+
 }  // namespace
+
+std::string claimed_finding(const Artifact& patch) {
+  const std::optional<Artifact> job = patch.follow("job");
+  return job ? text_at(member(parse_json(*job), "finding"), "id") : patch.label("finding");
+}
 
 std::vector<JudgedPatch> judged_patches(const std::vector<Artifact>& results) {
   std::vector<JudgedPatch> patches;
@@ -199,11 +216,18 @@ std::vector<JudgedPatch> judged_patches(const std::vector<Artifact>& results) {
                        .result = document.as_object(),
                        .bug = {},
                        .is_given = !patch->label("source").empty()});
+    // A verifier need say no more than its verdict. The rest is known from the patch.
+    json::object& known = patches.back().result;
+    if (!known.contains("id")) known["id"] = claimed_finding(*patch);
+    if (patches.back().is_given) known.emplace("patch_source", patch->label("source"));
+    if (const auto after = patch->follow("after")) known.emplace("after", after->id());
+    known.emplace("rationale", patch->label("explanation"));
   }
   return patches;
 }
 
 Conclusion conclude(json::value triage, std::vector<JudgedPatch> patches) {
+  tie_by_inputs(triage, patches);
   patches = settle_verdicts(std::move(patches));
   Concluder concluder(std::move(triage), patches);
   json::value regrouped = concluder.regroup();

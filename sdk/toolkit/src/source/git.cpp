@@ -1,103 +1,23 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <crs/sandbox.hpp>
-#include <crs/toolkit/files.hpp>
 #include <crs/toolkit/git.hpp>
 #include <crs/toolkit/text.hpp>
 #include <optional>
 
+#include "source/repository.hpp"
+
 namespace crs {
 namespace {
 
-struct Repository {
-  fs::path own;        ///< Holds HEAD.
-  fs::path common;     ///< Holds the objects and refs. It differs from `own` in a work tree.
-  std::string prefix;  ///< The target's folder in the repository: empty, or ending in a slash.
-};
-
-std::string first_line(const fs::path& folder, const fs::path& name) {
-  const std::string text = read_inside(folder, name, 4096).value_or("");
-  return std::string(trim(std::string_view(text).substr(0, text.find('\n'))));
-}
-
-bool is_real_folder(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_directory(fs::symlink_status(path, ignored));
-}
-
-/// A .git file may name any folder. It is believed when that folder names it back, as a work
-/// tree's does, or belongs to a repository around it, as a submodule's does.
-std::optional<Repository> linked_repository(const fs::path& top) {
-  const std::string line = first_line(top, ".git");
-  if (!line.starts_with("gitdir: ")) return std::nullopt;
-  std::error_code ignored;
-  const fs::path own = fs::weakly_canonical(top / line.substr(8), ignored);
-  if (own.parent_path().filename() == "worktrees" &&
-      fs::weakly_canonical(own / first_line(own, "gitdir"), ignored) == top / ".git")
-    return Repository{own, own.parent_path().parent_path()};
-  for (fs::path above = top; above.has_relative_path();) {
-    above = above.parent_path();
-    if (own.string().starts_with((above / ".git/modules/").string())) return Repository{own, own};
-  }
-  return std::nullopt;
-}
-
-std::optional<Repository> repository_of(const Task& task) {
-  if (task.origin().empty()) return std::nullopt;
-  std::error_code ignored;
-  const fs::path origin = fs::canonical(task.origin(), ignored);
-  for (fs::path top = origin; top.has_relative_path(); top = top.parent_path()) {
-    const fs::path git = top / ".git";
-    if (!fs::exists(git, ignored)) continue;
-    auto found = is_real_folder(git) ? Repository{git, git} : linked_repository(top);
-    if (!found || !is_real_folder(found->common / "objects")) return std::nullopt;
-    if (top != origin) found->prefix = origin.lexically_relative(top).string() + "/";
-    return found;
-  }
-  return std::nullopt;
-}
-
-std::string head_of(const Repository& repository) {
-  std::string head = first_line(repository.own, "HEAD");
-  if (head.starts_with("ref: ")) {
-    const std::string ref = head.substr(5);
-    head = first_line(repository.common, ref);
-    const std::string packed =
-        head.empty() ? read_inside(repository.common, "packed-refs").value_or("") : "";
-    for (std::string_view line : lines_of(packed))
-      if (line.ends_with(" " + ref)) head = line.substr(0, line.find(' '));
-  }
-  static const RE2 hash("[0-9a-f]{40}|[0-9a-f]{64}");
-  return RE2::FullMatch(head, hash) ? head : "";
-}
-
-/// Runs `git log` in a repository of our own making that borrows the target's objects.
 std::string run_log(const Task& task, const Repository& repository,
                     const std::vector<std::string>& arguments) {
-  const std::string head = head_of(repository);
-  if (head.empty()) return {};
-  const TemporaryFolder folder(task.scratch());
-  write_file(folder / "HEAD", head + "\n");
-  write_file(folder / "refs/empty/.keep", "");
-  if (head.size() == 64)
-    write_file(folder / "config",
-               "[core]\nrepositoryformatversion = 1\n[extensions]\nobjectformat = sha256\n");
-  if (const auto shallow = read_inside(repository.common, "shallow"))
-    write_file(folder / "shallow", *shallow);
-
-  const Mount own{folder.path(), "/git"}, objects{repository.common / "objects", "/git-objects"};
-  Command command{.argv = {"git", "--bare", "--literal-pathspecs", "log", "--no-merges",
-                           "--no-renames", "--name-only", "-z"},
-                  .environment = {{"GIT_DIR", path_of(task, own)},
-                                  {"GIT_OBJECT_DIRECTORY", path_of(task, objects)},
-                                  {"GIT_CONFIG_NOSYSTEM", "1"},
-                                  {"GIT_CONFIG_GLOBAL", "/dev/null"}},
-                  .mounts = {own, objects},
+  if (head_of(repository).empty()) return {};
+  Command command{.argv = {"git", "--bare", "--literal-pathspecs", "log", "--no-renames", "-z"},
                   .seconds = 30,
                   .output_mb = 64};
   command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
-  const Outcome outcome = run(task, command);
+  const Outcome outcome = run_in_repository(task, repository, command);
   if (!outcome.ok())
     task.log("the git history may be incomplete: " + outcome.reason + " " + tail(outcome.err, 300));
   return outcome.out;
@@ -131,10 +51,63 @@ std::string git_head(const Task& task) {
 std::vector<Commit> git_log(const Task& task, size_t limit, const std::string& pattern) {
   const auto repository = repository_of(task);
   if (!repository) return {};
-  std::vector<std::string> arguments{kFormat, "--max-count=" + std::to_string(limit)};
+  std::vector<std::string> arguments{kFormat, "--no-merges", "--name-only",
+                                     "--max-count=" + std::to_string(limit)};
   if (!pattern.empty()) arguments.insert(arguments.end(), {"-E", "-i", "--grep=" + pattern});
   if (!repository->prefix.empty()) arguments.insert(arguments.end(), {"--", repository->prefix});
   return parse_log(run_log(task, *repository, arguments), repository->prefix);
+}
+
+std::string git_prefix(const Task& task) {
+  const auto repository = repository_of(task);
+  return repository ? repository->prefix : "";
+}
+
+std::string git_remote(const Task& task) {
+  // Without what comes before an @, which may be a token.
+  static const RE2 url(
+      R"(\[remote "origin"\][^[]*?\burl\s*=\s*(?:\w+://)?(?:\S*@)?(\w[\w.-]+\.\w+)[:/](\S+))");
+  const auto repository = repository_of(task);
+  std::string host, path;
+  if (!repository ||
+      !RE2::PartialMatch(read_inside(repository->common, "config").value_or(""), url, &host, &path))
+    return {};
+  return "https://" + host + "/" + path;
+}
+
+std::vector<Commit> git_first_parents(const Task& task) {
+  const auto repository = repository_of(task);
+  if (!repository) return {};
+  std::vector<std::string> arguments{"--format=%x00%H%x00%an%x00%as%x00%s%x00", "--first-parent"};
+  if (!repository->prefix.empty()) arguments.insert(arguments.end(), {"--", repository->prefix});
+  return parse_log(run_log(task, *repository, arguments), repository->prefix);
+}
+
+std::vector<std::string> git_tags_containing(const Task& task, const std::string& commit) {
+  const auto repository = repository_of(task);
+  if (!repository) return {};
+  const Outcome outcome = run_in_repository(
+      task, *repository,
+      {.argv = {"git", "for-each-ref", "--contains=" + commit, "--sort=version:refname",
+                "--sort=creatordate", "--format=%(refname:strip=2)", "refs/tags"}});
+  std::vector<std::string> tags;
+  for (const std::string_view line : lines_of(outcome.out))
+    if (!line.empty()) tags.push_back(valid_utf8(line));
+  return tags;
+}
+
+void git_check_out(const Task& task, const std::string& revision, const fs::path& folder) {
+  const auto repository = repository_of(task);
+  if (!repository) throw Error("the target is in no git repository");
+  const Mount tree{folder, "/tree", true};
+  const Outcome outcome =
+      run_in_repository(task, *repository,
+                        {.argv = {"sh", "-c", R"(git read-tree "$0" && git checkout-index --all)",
+                                  revision + ":" + repository->prefix},
+                         .environment = {{"GIT_WORK_TREE", path_of(task, tree)}},
+                         .mounts = {tree},
+                         .folder = path_of(task, tree)});
+  if (!outcome.ok()) throw Error("git cannot check it out: " + tail(trim(outcome.err), 200));
 }
 
 std::map<std::string, std::string> usual_authors(const Task& task,
@@ -142,7 +115,8 @@ std::map<std::string, std::string> usual_authors(const Task& task,
   const auto repository = repository_of(task);
   if (!repository) return {};
   std::map<std::string, std::vector<std::string>> authors;
-  std::vector<std::string> arguments{kFormat, "--max-count=20000", "--"};
+  std::vector<std::string> arguments{kFormat, "--no-merges", "--name-only", "--max-count=20000",
+                                     "--"};
   for (const std::string& file : files) {
     // git refuses the whole command for one path outside the repository.
     if (file.empty() || file.starts_with('/') || contains("/" + file, "/../")) continue;

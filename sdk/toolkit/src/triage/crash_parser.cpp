@@ -79,6 +79,19 @@ std::string headline_kind(std::string_view message) {
                         word);
 }
 
+/// The C library says what it has found before it aborts.
+std::string complaint_in(std::string_view line) {
+  return kind_by_phrase(line,
+                        {{"free(): double free detected", "double-free"},
+                         {"stack smashing detected", "stack-buffer-overflow"},
+                         {"*** buffer overflow detected", "buffer-overflow"},
+                         {"double free or corruption", "heap-corruption"},
+                         {"corrupted size vs", "heap-corruption"},
+                         {"malloc(): ", "heap-corruption"},
+                         {"free(): ", "heap-corruption"}},
+                        "");
+}
+
 /// Without addresses and process ids, which differ from run to run.
 std::string steady(std::string_view message) {
   static const RE2 noise(
@@ -118,6 +131,7 @@ class Parser {
  public:
   void read(std::string_view line) {
     if (read_sample(line)) return;
+    if (!open_ && !line.empty() && !contains(line, "ERROR: ")) complaint_ = complaint_in(line);
     if (auto frame = parse_frame(line)) {
       add_frame(std::move(*frame));
     } else if (!start_report(line) && open_) {
@@ -185,12 +199,12 @@ class Parser {
   }
 
   bool read_headline(std::string_view line) {
-    static const RE2 pattern(R"((?:ERROR|WARNING): (\w+Sanitizer|libFuzzer): (.+))");
+    static const RE2 pattern(R"((?:ERROR|WARNING): (\w+Sanitizer|libFuzzer|Signal): (.+))");
     static const std::map<std::string, std::string> tools = {
         {"AddressSanitizer", "address"}, {"HWAddressSanitizer", "address"},
         {"MemorySanitizer", "memory"},   {"ThreadSanitizer", "thread"},
         {"LeakSanitizer", "leak"},       {"UndefinedBehaviorSanitizer", "undefined"},
-        {"libFuzzer", "libfuzzer"}};
+        {"libFuzzer", "libfuzzer"},      {"Signal", ""}};
     std::string tool, message;
     if (!RE2::PartialMatch(piece(line), pattern, &tool, &message) || !tools.contains(tool))
       return false;
@@ -200,7 +214,7 @@ class Parser {
     } else if (message.starts_with("detected memory leaks")) {
       open_ = false;
     } else {
-      begin(tools.at(tool), kind, message);
+      begin(tools.at(tool), kind == "abort" && !complaint_.empty() ? complaint_ : kind, message);
     }
     return true;
   }
@@ -306,6 +320,7 @@ class Parser {
 
   std::deque<CrashReport> reports_;
   std::deque<Stack> samples_;
+  std::string complaint_;  ///< Of the line before a report.
   bool open_ = false;
   Stack* stack_ = nullptr;  ///< Where frames go now.
   bool has_frames_ = false;

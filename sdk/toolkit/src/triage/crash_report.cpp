@@ -109,6 +109,7 @@ std::string describe(const CrashReport& report) {
   const Frame* site = report.site();
   if (!site) return text;
   if (!site->function.empty()) text += " in " + short_function(site->function);
+  if (site->line == 0) return text + " at " + site->file;
   return fmt::format("{} at {}:{}", text, site->file, site->line);
 }
 

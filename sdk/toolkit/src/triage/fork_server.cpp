@@ -12,8 +12,8 @@
 namespace crs {
 namespace {
 
-constexpr std::array<std::string_view, 4> server_files = {"replay_sample.c", "replay_server.c",
-                                                          "replay_screen.c", "replay_server.h"};
+constexpr std::array<std::string_view, 5> server_files = {
+    "replay_program.c", "replay_sample.c", "replay_server.c", "replay_screen.c", "replay_server.h"};
 constexpr size_t max_reply = size_t{1} << 20;
 
 void compile_server(const Task& task, const fs::path& folder) {
@@ -23,7 +23,7 @@ void compile_server(const Task& task, const fs::path& folder) {
   const Outcome outcome =
       run(task, {.argv = {toolchain().cc, "-shared", "-fPIC", "-w", "-Wl,-z,now", "-o",
                           std::string(server_library), "replay_server.c", "replay_screen.c",
-                          "replay_sample.c", "-ldl"},
+                          "replay_sample.c", "replay_program.c", "-ldl"},
                  .mounts = {mount},
                  .folder = path_of(task, mount)});
   if (!outcome.ok())
@@ -81,8 +81,11 @@ bool ForkServer::wait_for(size_t bytes) {
   const auto deadline =
       std::chrono::steady_clock::now() + std::chrono::duration<double>(10 * seconds_ + 60);
   while (process_.outcome().out.size() < bytes) {
-    if (!process_.poll(1) || std::chrono::steady_clock::now() > deadline) break;
-    process_.outcome().err.clear();
+    const bool is_running = process_.poll(1);
+    std::string& complaint = process_.outcome().err;
+    if (!is_ready_ && !complaint.empty()) problem_ = valid_utf8(trim(tail(complaint, 300)));
+    complaint.clear();
+    if (!is_running || std::chrono::steady_clock::now() > deadline) break;
   }
   return process_.outcome().out.size() >= bytes;
 }

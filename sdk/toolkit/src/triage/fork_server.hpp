@@ -34,6 +34,8 @@ class ForkServer {
 
   /// False when the harness died before it could take a request, or cannot be served.
   bool is_ready() const { return is_ready_; }
+  /// What it said, if it is not.
+  const std::string& problem() const { return problem_; }
 
   void send(const Request& request, std::string_view input);
   /// The reply to the oldest request. Nothing when the server has died or stopped answering.
@@ -44,6 +46,7 @@ class ForkServer {
 
   Process process_;
   double seconds_;
+  std::string problem_;
   bool is_ready_ = false;
 };
 

@@ -60,14 +60,6 @@ void take_place(std::string_view text, Frame& frame) {
   if (frame.function == "<null>" || frame.function == "??") frame.function.clear();
 }
 
-bool is_runtime_function(std::string_view name) {
-  static constexpr std::array<std::string_view, 18> prefixes = {
-      "__asan",        "__msan",         "__tsan",          "__lsan",   "__ubsan",  "__sanitizer",
-      "__interceptor", "___interceptor", "__libc_",         "__GI_",    "__assert", "__cxa_",
-      "__pthread_",    "operator new",   "operator delete", "fuzzer::", "std::",    "__gnu_cxx::"};
-  return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
-}
-
 Code code_by_name(const Frame& frame) {
   // The runtimes of Debian's clang have file names but no lines, and glibc has relative paths.
   if (frame.line == 0 || is_system_path(frame.file) || is_runtime_function(frame.function))
@@ -79,6 +71,14 @@ Code code_by_name(const Frame& frame) {
 }
 
 }  // namespace
+
+bool is_runtime_function(std::string_view name) {
+  static constexpr std::array<std::string_view, 18> prefixes = {
+      "__asan",        "__msan",         "__tsan",          "__lsan",   "__ubsan",  "__sanitizer",
+      "__interceptor", "___interceptor", "__libc_",         "__GI_",    "__assert", "__cxa_",
+      "__pthread_",    "operator new",   "operator delete", "fuzzer::", "std::",    "__gnu_cxx::"};
+  return std::ranges::any_of(prefixes, [&](auto prefix) { return name.starts_with(prefix); });
+}
 
 bool is_system_path(std::string_view path) {
   for (std::string_view start : {"/usr/include/", "/usr/lib", "/usr/bin/", "/lib/", "/lib64/"})

@@ -14,6 +14,9 @@ std::optional<Frame> parse_frame(std::string_view line);
 /// Moves a final "(MODULE+0xOFFSET)" from `text` into `frame`, dropping any build id after it.
 bool take_module(std::string_view& text, Frame& frame);
 
+/// Whether a function is a sanitizer's, the fuzzer's or the C++ library's.
+bool is_runtime_function(std::string_view name);
+
 /// Whether a path is the system's or the compiler's.
 bool is_system_path(std::string_view path);
 

@@ -4,9 +4,11 @@
 #include <cmath>
 #include <crs/toolkit/replay.hpp>
 #include <crs/toolkit/text.hpp>
+#include <csignal>
 #include <span>
 
 #include "build/own_limit.hpp"
+#include "triage/debugger.hpp"
 #include "triage/fork_server.hpp"
 #include "triage/symbolizer.hpp"
 
@@ -26,7 +28,7 @@ using Inputs = std::span<const std::string_view>;
 std::string sanitizer_options(const ReplayOptions& options) {
   return fmt::format(
       "handle_abort=1:handle_sigill=1:handle_sigtrap=1:print_stacktrace=1:halt_on_error=1:"
-      "print_summary=1:print_legend=0:detect_leaks={:d}",
+      "print_summary=1:print_legend=0:verify_asan_link_order=0:detect_leaks={:d}",
       options.leaks);
 }
 
@@ -55,7 +57,9 @@ struct Replayer::State {
       : build(build_to_run),
         harness(build.harness(name)),
         options(std::move(replay_options)),
-        symbolizer(build, harness) {}
+        symbolizer(build, harness),
+        is_program(harness.arguments && harness.units.empty()),
+        is_static(is_program && is_statically_linked(build.outside(harness.program))) {}
 
   uint32_t memory_limit_mb() const {
     const uint32_t own = own_limit(harness, "rss_limit_mb");
@@ -72,8 +76,42 @@ struct Replayer::State {
 
   /// False for a harness that cannot be served, whose inputs then get a process each.
   bool start_server() {
-    if (!server) server.emplace(build.task(), command({"-runs=0"}), options.seconds);
+    if (is_static) return false;
+    if (!server) server.emplace(build.task(), server_command(), options.seconds);
     return server->is_ready();
+  }
+
+  Command server_command() const {
+    if (!is_program) return command({"-runs=0"});
+    Command result = command(*harness.arguments);
+    result.environment["CRS_PROGRAM"] = "1";
+    return result;
+  }
+
+  Replay run_fresh_program(std::string_view input, const Pairs& environment) {
+    if (is_static) return run_static_program(input);
+    ForkServer alone(build.task(), server_command(), options.seconds);
+    if (!alone.is_ready()) return could_not_run("the program does not start: " + alone.problem());
+    alone.send({0, memory_limit_mb(), environment}, input);
+    std::optional<ForkServer::Reply> reply = alone.receive();
+    return reply ? judge(reply->status, std::move(reply->output))
+                 : could_not_run("the program ended its own server");
+  }
+
+  Replay run_static_program(std::string_view input) {
+    const TemporaryFolder folder(build.task().scratch());
+    write_file(folder / "input", input);
+    const Mount mount{folder.path(), "/input"};
+    Command fresh = command(*harness.arguments);
+    fresh.mounts.push_back(mount);
+    fresh.seconds = 2 * options.seconds + 5;
+    const Outcome outcome =
+        run_debugged(build.task(), fresh, path_of(build.task(), mount) + "/input");
+    std::string output = tail(outcome.out + outcome.err, max_output);
+    if (outcome.state == CRS_PROCESS_TIME_LIMIT)
+      return crash_without_report("timeout", outcome.reason, output);
+    return outcome.exited() ? judge(outcome.code, std::move(output))
+                            : could_not_run("the program " + outcome.reason, output);
   }
 
   Replay judge(int status, std::string output) {
@@ -84,6 +122,9 @@ struct Replayer::State {
     auto reports = options.symbolize ? symbolizer.reports_in(output) : parse_crash_reports(output);
     if (!reports.empty())
       return {ReplayState::crashed, fatal_report(std::move(reports)), {}, std::move(output)};
+    // That is how a program turns input down.
+    if (is_program && (status <= 128 || status > 128 + SIGSYS))
+      return {ReplayState::clean, {}, {}, std::move(output)};
     return crash_without_report("unknown",
                                 status > 128 ? fmt::format("killed by signal {}", status - 128)
                                              : fmt::format("exited with status {}", status),
@@ -108,6 +149,7 @@ struct Replayer::State {
   }
 
   Replay run_fresh(std::string_view input, const Pairs& environment) {
+    if (is_program) return run_fresh_program(input, environment);
     const TemporaryFolder folder(build.task().scratch());
     write_file(folder / "input", input);
     const Mount mount{folder.path(), "/input"};
@@ -171,6 +213,8 @@ struct Replayer::State {
   const Harness& harness;
   ReplayOptions options;
   Symbolizer symbolizer;
+  bool is_program;  ///< Prebuilt, and with a main of its own.
+  bool is_static;
   std::optional<ForkServer> server;
 };
 
@@ -192,6 +236,7 @@ std::vector<Replay> Replayer::run_all(const std::vector<std::string_view>& input
 }
 
 std::vector<Replay> Replayer::screen(const std::vector<std::string_view>& inputs) {
+  if (state_->is_program) return run_all(inputs);
   std::vector<Replay> results;
   // A process that screens nothing is a wasted fork, so each such miss doubles the pause.
   size_t forks_after_miss = 1;

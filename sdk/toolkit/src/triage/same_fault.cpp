@@ -2,7 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <crs/toolkit/crash_report.hpp>
+#include <crs/toolkit/addresses.hpp>
 #include <crs/toolkit/text.hpp>
 #include <map>
 
@@ -66,7 +66,8 @@ void add_stale_pointer(const CrashReport& report, Keys& keys) {
 }
 
 std::string call_of(const Frame& frame) {
-  return frame.file + " " + short_function(frame.function);
+  const bool has_only_name = is_placed_by_address(frame) && !frame.function.empty();
+  return (has_only_name ? "" : frame.file) + " " + short_function(frame.function);
 }
 
 /// Where the stack ran out is chance. The functions that recur are the fault.
@@ -116,7 +117,8 @@ std::vector<std::string> fault_keys(const CrashReport& report) {
   } else if (kind == "stack-overflow") {
     keys = recursion_keys(report.stack);
   } else if (report.is_sampled()) {
-    keys = {kind + " " + call_of(frames.front())};
+    // A bare address says nothing of the loop around it, so the call of its function must do.
+    keys = {kind + " " + call_of(frames[frames.size() > 1 && frames[0].function.empty()])};
   } else if (report.is_exhaustion() && !contains(report.message, "malloc")) {
     keys = {kind + " " + outermost_call(frames)};
   }

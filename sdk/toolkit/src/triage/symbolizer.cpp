@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <crs/toolkit/addresses.hpp>
 #include <crs/toolkit/text.hpp>
 #include <crs/toolkit/toolchain.hpp>
 #include <iterator>
@@ -117,7 +118,10 @@ std::string Symbolizer::symbolized(std::string_view output) {
     if (frame->module == program_.substr(program_.rfind('/') + 1)) frame->module = program_;
     const auto& places = places_at(*frame);
     for (const std::string& place : places)
-      fmt::format_to(out, "    #{} {:#x} in {}\n", number++, frame->offset, place);
+      fmt::format_to(out, "    #{} {:#x} in {}{}\n", number++, frame->offset, place,
+                     is_prebuilt() && !contains(place, " /")
+                         ? fmt::format(" ({}+{:#x})", frame->module, frame->offset)
+                         : "");
     if (places.empty())
       fmt::format_to(out, "    #{0} {1:#x} ({2}+{1:#x})\n", number++, frame->offset, frame->module);
   }
@@ -144,7 +148,9 @@ std::vector<CrashReport> Symbolizer::reports_in(std::string_view output) {
   std::vector<CrashReport> reports = parse_crash_reports(symbolized(output));
   for (CrashReport& report : reports) {
     for (Stack* stack : {&report.stack, &report.allocated, &report.freed, &report.conflicting})
-      for (Frame& frame : *stack) locate(frame);
+      for (Frame& frame : *stack)
+        if (!is_prebuilt()) locate(frame);
+    if (is_prebuilt()) place_by_address(report);
     rewrite_summary(report);
     report.text = replace_all(std::move(report.text), " /src/project/", " ");
   }

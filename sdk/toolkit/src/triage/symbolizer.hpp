@@ -23,6 +23,8 @@ class Symbolizer {
   /// "FUNCTION FILE:LINE:COLUMN" for each frame at an address, the innermost first.
   using Places = std::vector<std::string>;
 
+  /// Its paths are those of the machine that built it.
+  bool is_prebuilt() const { return build_.system() == "prebuilt"; }
   const Places& places_at(const Frame& frame);
   Places look_up(const Frame& frame);
   std::string ask(const std::string& question);

@@ -49,17 +49,22 @@ int position_in(std::initializer_list<std::string_view> order, const std::string
   return static_cast<int>(std::ranges::find(order, value) - order.begin());
 }
 
-/// Ids compare by length first, so that f1000 follows f999.
-using SortKey = std::tuple<int, int, double, int64_t, size_t, std::string>;
+/// Equal bugs go by their place, as an id depends on what a search met first. Ids compare by length
+/// first, so that f1000 follows f999.
+using SortKey =
+    std::tuple<int, int, double, int64_t, std::string, int64_t, std::string, size_t, std::string>;
 
 SortKey sort_key(const json::value& finding) {
   const std::string id = text_at(finding, "id");
   const int verdict = position_in({"true_positive", "duplicate"}, text_at(finding, "verdict"));
-  if (verdict != 0) return {verdict, 0, 0, 0, id.size(), id};
+  if (verdict != 0) return {verdict, 0, 0, 0, "", 0, "", id.size(), id};
   return {verdict,
           position_in({"HIGH", "MEDIUM", "LOW"}, text_at(finding, "severity")),
           -number_at(finding, "confidence"),
           -integer_at(finding, "severity_alignment"),
+          text_at(finding, "file"),
+          integer_at(finding, "line"),
+          text_at(finding, "identity"),
           id.size(),
           id};
 }

@@ -47,6 +47,9 @@ struct Conclusion {
       patches;  ///< One for each patch/1, in an order that is not the engine's.
 };
 
+/// The id of the finding that a patch/1 says it is for, by its job or its label; or empty.
+std::string claimed_finding(const Artifact& patch);
+
 /// Reads patch-result/1 artifacts and their diffs.
 std::vector<JudgedPatch> judged_patches(const std::vector<Artifact>& results);
 
