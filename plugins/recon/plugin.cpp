@@ -24,8 +24,8 @@ constexpr const char* kOptions = R"({
       "type": "string", "default": ""
     },
     "needs_source": {
-      "x-steps": ["compile"],
-      "description": "Whether a target with no source and no program is an error.",
+      "x-steps": ["compile", "link"],
+      "description": "Whether a target with nothing to build or run is an error.",
       "type": "boolean", "default": true
     },
     "harnesses": {

@@ -46,9 +46,7 @@ Claims read_findings(const Task& task) {
   for (const Artifact& finding : sorted_inputs(task, "finding/1")) {
     for (Claim& claim : read_claims(finding)) claims.push_back(std::move(claim));
   }
-  const auto has_problem = [](const Claim& claim) {
-    return !claim.problem.empty() && !claim.is_whole_file;
-  };
+  const auto has_problem = [](const Claim& claim) { return !claim.problem.empty(); };
   if (const auto first = std::ranges::find_if(claims, has_problem); first != claims.end()) {
     const auto others = std::ranges::count_if(claims, has_problem) - 1;
     task.warn("cannot read " + first->source + ": " + first->problem +

@@ -81,8 +81,8 @@ void add_notes(const Draft& draft, const Claims& claims, const std::vector<Submi
   } else if (!submissions.empty() && !draft.task.should_stop()) {
     is_incomplete = true;
     notes.emplace_back(
-        "No input was replayed, as there is no build. Give the source as the target, or the "
-        "program with --input program=FILE.");
+        "No input was replayed, as there is nothing to run it with. Give a harness with --input "
+        "harness=FILE, or the program with --input program=FILE.");
   }
   const auto logged = std::ranges::count_if(
       draft.cases, [](const Case& one) { return one.record->contains("from_log"); });

@@ -46,6 +46,8 @@ TEST_CASE("each bundled plugin exports one symbol and conforms") {
   for (const std::string& name : names) {
     const std::string file = folder / name;
     CHECK(work.shell("nm -D --defined-only -j " + shell_quote(file)).out == "crs_entry\n");
+    // A bridge is checked through the scripts that it loads.
+    if (name.starts_with("bridges/")) continue;
     const Result check = work.crs({"plugin", "check", file});
     INFO(name << "\n" << check.out);
     CHECK(check.status == 0);

@@ -69,6 +69,24 @@ void swap_triage(const Outsider& work) {
   CHECK_CONTAINS(work.shell("prefix/bin/crs compare a b").out, "povs/R5");
 }
 
+void search_with_afl(const Outsider& work) {
+  if (work.shell("command -v afl-fuzz").status != 0) return;
+  work.write("target/seeds/fine", "L9");
+  work.run(
+      "crs run target --out afl --pipeline scan --time 5 --set recon.generate=never "
+      "--plugin-path built --use search=afl");
+  CHECK_CONTAINS(work.read("afl/bugs/bug_00/sanitizer.txt"), "in peek");
+  CHECK(work.has("afl/coverage.json"));
+}
+
+void triage_with_casr(const Outsider& work) {
+  const std::string folder = "prefix/share/doc/crs/examples/plugins/casr";
+  work.run("crs plugin check " + folder + "/plugin.py");
+  if (work.shell("command -v casr-san").status != 0) return;
+  work.run("crs run target --from a --out c --plugin-path " + folder + " --use triage=casr");
+  CHECK_CONTAINS(work.read("c/TRIAGE.md"), "heap-buffer-overflow");
+}
+
 TEST_CASE("the example plugins build against a moved installation, and work") {
   const Outsider work;
   write_target(work);
@@ -76,6 +94,8 @@ TEST_CASE("the example plugins build against a moved installation, and work") {
   work.run("for file in built/*.so; do CRS_PLUGIN_PATH=$PWD/built crs plugin check $file; done");
   use_c_examples(work);
   swap_triage(work);
+  triage_with_casr(work);
+  search_with_afl(work);
 }
 
 TEST_CASE("the Rust example works through the C ABI alone") {

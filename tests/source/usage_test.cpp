@@ -150,3 +150,73 @@ int tag_parse(const char *p, size_t n) { SCORE(*p) )" + fault + " return 0; }\n"
   CHECK_CONTAINS(library.read("out/bugs/bug_00/sanitizer.txt"), "in tag_parse");
   CHECK_CONTAINS(library.shell("out/bugs/bug_00/reproduce.sh 2>&1").out, "in tag_parse");
 }
+
+TEST_CASE("input that comes as words is searched") {
+  const Library library(
+      R"(typedef struct { unsigned *words; int size; } walk;
+int walk_init(walk *w, unsigned *buffer, int size);
+int walk_next(walk *w);
+)",
+      R"(int walk_init(walk *w, unsigned *buffer, int size) { w->words = buffer; w->size = size; return 0; }
+int walk_next(walk *w) { SCORE(w->words[0]) return w->words[w->words[0] % 4096 == 77 ? w->size : 0]; }
+)");
+  CHECK_CONTAINS(library.first_bug(), "in walk_next");
+}
+
+TEST_CASE("a program that can run commands is searched, and runs none") {
+  const Library library("", R"(int main(int argc, char **argv) {
+  char line[64] = "", name[8];
+  FILE *file = argc > 1 ? fopen(argv[1], "r") : NULL;
+  if (!file) return 1;
+  fread(line, 1, 63, file);
+  fclose(file);
+  SCORE(line[0])
+  if (system("true") != -1) abort();
+  if (line[0] == 'N') strcpy(name, line), seen = name[1];
+  return 0;
+}
+)");
+  CHECK_CONTAINS(library.first_bug(), "stack-buffer-overflow");
+}
+
+TEST_CASE("an abstract class is fed through an heir, and a stream is read on after its header") {
+  const Library library("", "");
+  library.write("lib/calc.hpp", R"(#include <istream>
+#include <string>
+class Engine {
+ public:
+  virtual ~Engine() = default;
+  void SetExpr(const std::string &text);
+  int Eval();
+ protected:
+  virtual int Digit(char c) = 0;
+  std::string text_;
+};
+class Calculator : public Engine {
+ public:
+  Calculator();
+ protected:
+  int Digit(char c) override;
+};
+class Mesh {
+ public:
+  bool parse_header(std::istream &in);
+  void read(std::istream &in);
+ private:
+  int count_ = 0;
+};
+)");
+  library.write("lib/calc.cpp", "#include \"calc.hpp\"\n" + std::string(kPrelude) + R"(
+void Engine::SetExpr(const std::string &text) { text_ = text; }
+int Engine::Eval() { for (char c : text_) SCORE(Digit(c)) return seen; }
+Calculator::Calculator() {}
+int Calculator::Digit(char c) { return c - '0'; }
+bool Mesh::parse_header(std::istream &in) { count_ = in.get(); SCORE(count_) return count_ > 0; }
+void Mesh::read(std::istream &in) { for (int i = 0; i < count_; i++) { int c = in.get(); SCORE(c) } }
+)");
+  INFO(library.generate());
+  test::check_order(library.read("out/harnesses/engine_setexpr_fuzzer.cpp"),
+                    {"Calculator ", ".SetExpr(", ".Eval("});
+  test::check_order(library.read("out/harnesses/mesh_parse_header_fuzzer.cpp"),
+                    {".parse_header(stream)", ".read(stream)"});
+}

@@ -82,7 +82,7 @@ void describe_behaviour(const Observations& seen, Tier& tier) {
          return is_compared(pair) && pair.before.differs_from(pair.after) && pair.before_other &&
                 !view.is_harmless(pair);
        })},
-      {"no_longer_crash", mended_inputs(view).size()}};
+      {"no_longer_crash", silenced_inputs(view).size()}};
   tier.texts = {{"harness", view.study.harness},
                 {"signal", view.is_blind() ? "results and paths" : "results"}};
   tier.summary =

@@ -116,6 +116,8 @@ void link(const Task& task) {
       task.warn(fmt::format("the harness {} is left out: {}", file, error.what()));
     }
   }
+  // Findings need no harness, and triage says so of any input that it could not replay.
+  if (build.harnesses().empty() && task.option("needs_source") == "false") return;
   if (build.harnesses().empty())
     throw Error(
         "nothing can be searched, as the target has no working harness. Give one with --input "

@@ -52,6 +52,16 @@ std::string word_for(const Parameter& parameter, const std::string& null) {
 
 const char* write_input_helper() { return kWriteFile; }
 
+bool reads_on(const Callable& function, const Callable& entry) {
+  const Parameter *next = function.input(), *first = entry.input();
+  const auto is_opening = [](const Callable& one) {
+    return has_word(last_name(one.name), "header* head begin start open");
+  };
+  return next && first && next->role == first->role &&
+         (first->role == Role::stream || first->role == Role::file) && is_opening(entry) &&
+         !is_opening(function);
+}
+
 std::string Writer::allocate(const std::string& element, const std::string& count,
                              const std::string& hint) {
   const std::string name = variable(hint);
@@ -85,6 +95,13 @@ std::string Writer::bytes_argument(const Parameter& parameter) {
       body.line(fmt::format("if (size > {0}) size = {0};", contract.most));
   }
   input_ = "data";
+  if (parameter.type.base == Base::integer) {
+    body.line("// Room for `size` words, since the function may count words or bytes.");
+    input_ = allocate(pointee_text(parameter.type), "size", "words");
+    body.line(fmt::format("memcpy({}, data, {});", input_,
+                          contract.changes_size() ? "given < size ? given : size" : "size"));
+    return input_;
+  }
   if (!extra.empty() || contract.changes_size() || !parameter.type.is_const) {
     input_ = allocate("char", "size" + extra, ends_in_nul ? "text" : "copy");
     body.line(fmt::format("memcpy({}, data, {});", input_,
@@ -257,9 +274,12 @@ std::string Writer::result_argument(const Parameter& parameter, Aftermath& after
 std::string Writer::argument(const Callable& function, const Parameter& parameter,
                              Aftermath& after) {
   if (&parameter == function.input()) {
+    if (may_choose && !stream_.empty() && reads_on(function, *entry_)) return stream_;
     if (&function != entry_ && stages_ == 0)
       throw Unsupported{function.name + " takes input of its own"};
-    return input_argument(parameter);
+    std::string input = input_argument(parameter);
+    if (&function == entry_) stream_ = input;
+    return input;
   }
   switch (parameter.role) {
     case Role::buffer_size:

@@ -267,6 +267,20 @@ std::vector<const Callable*> Catalog::creators(const std::string& type, const Ca
   return found;
 }
 
+std::vector<const Callable*> Catalog::heirs(const std::string& type, const Habits& habits) const {
+  std::vector<const Callable*> found;
+  for (const Callable& function : functions_)
+    if (function.is_constructor && function.owner.name != type &&
+        lineage_of(function.owner).contains(type) && creates(function, function.owner.name) &&
+        !function.input() &&
+        !clang_CXXRecord_isAbstract(clang_getTypeDeclaration(function.owner.core)))
+      found.push_back(&function);
+  rank_by(found, [&](const Callable* one) {
+    return std::tuple(habits.before(*one), -required_parameters(*one), weight_beyond(one->reach));
+  });
+  return found;
+}
+
 const Callable* Catalog::destroyer(const std::string& type, const Callable& user,
                                    const Habits& habits) const {
   std::vector<const Callable*> found;

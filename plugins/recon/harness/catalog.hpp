@@ -70,6 +70,8 @@ class Catalog {
   /// The functions and constructors that make or initialise a type, the likeliest first.
   std::vector<const Callable*> creators(const std::string& type, const Callable& user,
                                         const Habits& habits) const;
+  /// The constructors of the classes that derive from a type and can be made, the likeliest first.
+  std::vector<const Callable*> heirs(const std::string& type, const Habits& habits) const;
   /// Null when the type needs none, or has none.
   const Callable* destroyer(const std::string& type, const Callable& user,
                             const Habits& habits) const;

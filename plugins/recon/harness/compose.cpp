@@ -167,9 +167,10 @@ class Composer {
     const Callable* destroyer = catalog_.destroyer(handle.type.name, entry_, habits_);
     std::vector<const Callable*> drivers;
     for (const Callable& function : catalog_.functions()) {
-      if (&function == &entry_ || &function == destroyer || function.input() ||
-          !applies_to(function, handle) || !changes_subject(function) ||
-          is_creating_name(function.name) || catalog_.intrudes(function, reach_) ||
+      if (&function == &entry_ || &function == destroyer ||
+          (function.input() && !reads_on(function, entry_)) || !applies_to(function, handle) ||
+          !changes_subject(function) || is_creating_name(function.name) ||
+          catalog_.intrudes(function, reach_) ||
           has_word(last_name(function.name), "validate verify") ||
           has_word(last_name(function.name), "set add append insert get is") ||
           is_writing_name(function.name) != is_writing_name(entry_.name))
@@ -179,7 +180,7 @@ class Composer {
                            has_word(function.name, "next run step") ||
                            (habits_.after(function) >= 0.5 && !is_destroying_name(function.name));
       // What fills a buffer is left to the optional calls, which repeat it.
-      if (is_finishing_name(function.name) || iterates(function) ||
+      if (is_finishing_name(function.name) || iterates(function) || function.input() ||
           (does_more && is_work && !(function.find(Role::output) && is_creating_name(entry_.name))))
         drivers.push_back(&function);
     }

@@ -163,6 +163,7 @@ Rendering render(const Draft& draft, const std::set<int>& uses, bool is_trial) {
   const std::string linkage = draft.is_cxx ? "extern \"C\" " : "";
   std::string helpers = helpers_for(draft, visiting + body);
   if (draft.catches_exit) helpers += std::string(harness_parts().at("catch_exit.h")) + "\n";
+  if (draft.refuses_commands) helpers += std::string(harness_parts().at("no_commands.h")) + "\n";
   if (draft.ignores_leaks && !is_trial)
     helpers += "// Not all is freed here, so a leak says nothing about the library.\n" + linkage +
                "int __lsan_is_turned_off(void) { return 1; }\n\n";

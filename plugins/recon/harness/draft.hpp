@@ -65,6 +65,7 @@ struct Draft {
   bool is_cxx = false;
   bool catches = false;  ///< Exceptions.
   bool catches_exit = false;
+  bool refuses_commands = false;
   bool ignores_leaks = false;
   std::vector<std::string> headers;  ///< As an #include spells them. A program has none.
   std::string summary;

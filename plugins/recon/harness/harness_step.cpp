@@ -399,6 +399,10 @@ Step harnesses_step() {
           .prepare =
               [](const Task& task) {
                 if (task.option("generate") == "never") throw Skipped{"recon.generate is never"};
+                const json::value run = parse_json(task.describe("run"));
+                if (task.option("generate") == "missing" &&
+                    integer_at(member(run, "artifacts"), "harness/1") > 0)
+                  throw Skipped{"a harness was given"};
                 declare_toolchain(task);
               },
           .run = generate};

@@ -39,6 +39,13 @@ bool runs_commands(const SourceFunction* function) {
   return std::ranges::count(function->risks, "command", &RiskyOperation::kind) > 0;
 }
 
+bool replaces_itself(const SourceFunction* function) {
+  return std::ranges::any_of(function->risks, [](const RiskyOperation& risk) {
+    return risk.kind == "command" && !contains(risk.code, "system") &&
+           !contains(risk.code, "popen");
+  });
+}
+
 }  // namespace
 
 std::vector<Proposal> propose_programs(const Build& build, const SourceIndex& index,
@@ -60,11 +67,13 @@ std::vector<Proposal> propose_programs(const Build& build, const SourceIndex& in
                       .core_reach = {reach.begin(), reach.end()},
                       .reach = {reach.begin(), reach.end()},
                       .exposure = kExposure};
-    if (std::ranges::any_of(reach, runs_commands))
+    if (std::ranges::any_of(reach, replaces_itself))
       proposal.problem = "it runs other programs";
     else
       for (const char* arguments : {"name, path", "name", "name, path, output"})
         proposal.drafts.push_back(draft_for(main, arguments));
+    for (Draft& draft : proposal.drafts)
+      draft.refuses_commands = std::ranges::any_of(reach, runs_commands);
     proposals.push_back(std::move(proposal));
   }
   return proposals;

@@ -123,7 +123,7 @@ std::vector<Proposal> Proposer::propose_all(const json::value& focus) {
   // One that only attaches input scores low by itself, and must not be cut.
   rank_by(entries, [&](const EntryPoint* entry) {
     const std::string& name = index_.function(*entry).name;
-    return in_focus.contains(name) || has_word(last_name(name), "input source open");
+    return in_focus.contains(name) || has_word(last_name(name), "input source open expr* init");
   });
   keep_first(entries, kMostEntryPoints);
 

@@ -249,6 +249,16 @@ Held Writer::create(const ApiType& type, const Callable& user) {
     draft.body.line(type.name + " " + held.variable + ";");
     return held;
   }
+  for (const Callable* heir : catalog_->heirs(type.name, *habits_)) {
+    try {
+      Writer attempt = *this;
+      const Held held = attempt.create(heir->owner, user);
+      *this = std::move(attempt);
+      return held;
+    } catch (const Unsupported&) {
+      continue;
+    }
+  }
   throw Unsupported{"no public function was found that makes a " + type.name};
 }
 

@@ -156,6 +156,7 @@ class Writer {
   Caution caution_;
   std::set<std::string> variables_;
   std::string input_;        ///< The expression that the buffer was passed as.
+  std::string stream_;       ///< The stream or file that the entry point read from.
   std::string index_, key_;  ///< Of the loop that open_each opened.
   int nesting_ = 0;
   int stages_ = 0;  ///< How many calls deep it is in the stages before the entry point.
@@ -167,6 +168,8 @@ std::string declaration(const std::string& type, const std::string& name);
 std::vector<std::string> enumerators(const ApiType& type, bool is_cxx);
 /// Defines write_input, which puts the input into a file and returns its path.
 const char* write_input_helper();
+/// Whether `function` reads on from the stream or file that `entry` began, as after a header.
+bool reads_on(const Callable& function, const Callable& entry);
 bool is_getter(const Callable& function);
 
 }  // namespace crs::recon

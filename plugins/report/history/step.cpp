@@ -183,6 +183,7 @@ class Search {
 
 void find_histories(const Task& task) {
   BugFolders folders(task);
+  if (!folders.build()) throw Error("report.bisect needs a build of the target");
   const std::vector<Commit> commits = git_first_parents(task);
   if (commits.empty()) throw Error("report.bisect needs a target that is in a git repository");
   std::vector<Bug> bugs = bugs_in(parse_json(task.input("triage/1")));
@@ -209,7 +210,8 @@ void find_histories(const Task& task) {
 Step history_step() {
   return {.name = "history",
           .description = "Bisects each chosen bug to the commit that brought it in.",
-          .consumes = {all("triage/1"), all("build/1"), all("target/1"), all("pov/1").optional()},
+          .consumes = {all("triage/1"), all("build/1").optional(), all("target/1"),
+                       all("pov/1").optional()},
           .produces = {"bug-history/1"},
           .max_cores = 16,
           .timeout_seconds = 24 * 3600,

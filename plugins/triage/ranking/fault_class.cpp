@@ -39,7 +39,6 @@ const std::vector<Entry>& entries() {
       {{lifetime, 763, medium, "frees a pointer in a way that it was not allocated"},
        {590, 761, 762},
        {"badfree", "invalidfree", "deallocmismatch", "typemismatchdelete", "deletetypemismatch"}},
-      {{lifetime, 787, high, "has corrupted the heap, here or earlier"}, {}, {"heapcorruption"}},
       {{null, 476, low, "follows a null pointer, which ends the process"},
        {690},
        {"nullderef", "nullpointer", "nullptr", "nullargument", "nonnullparam"}},
@@ -77,7 +76,10 @@ const std::vector<Entry>& entries() {
       {{injection, 134, high, "lets input be a format string"}, {}, {"formatstring"}},
       {{injection, 22, high, "lets input choose a path"}, {}, {"pathtraversal"}},
       {{injection, 89, high, "lets input be part of a query"}, {}, {"sqlinjection"}},
-      {{injection, 78, high, "lets input be part of a command"}, {77}, {"commandinjection"}}};
+      {{injection, 78, high, "lets input be part of a command"}, {77}, {"commandinjection"}},
+      // Last, so that its number means a write out of bounds.
+      {{lifetime, 787, high, "has corrupted the heap, here or earlier"}, {}, {"heapcorruption"}},
+  };
   return table;
 }
 

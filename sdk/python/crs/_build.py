@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ._sandbox import Mount, Process
 from ._task import Artifact
-from ._wire import call
+from ._wire import Error, call
 
 HARNESS_MEMORY_MB = 4096
 
@@ -27,6 +27,8 @@ class Harness:
 class Build:
     def __init__(self, artifact: Artifact) -> None:
         root = artifact.path
+        if not (root / "build.json").is_file():
+            raise Error("the build has no build.json")
         self.manifest = json.loads((root / "build.json").read_bytes())
         self.mounts = [Mount(root / name, f"/{name}") for name in ("src", "work", "out") if (root / name).exists()]
         self.mounts += [Mount(root / f"layers/{n}", f"/crs/{n}") for n in range(self.manifest["layers"])]

@@ -114,7 +114,7 @@ TEST_CASE("what holds no findings says why") {
   CHECK_CONTAINS(claims_in_text("").at(0).problem, "empty");
   CHECK_CONTAINS(claims_in_text("\xff\xfe{").at(0).problem, "UTF-16");
   CHECK_CONTAINS(claims_in_text(std::string("a\0b", 3)).at(0).problem, "--input pov=");
-  CHECK_CONTAINS(claims_in_text("Hello.").at(0).problem, "no finding");
+  CHECK_CONTAINS(claims_in_text("Hello.").at(0).problem, "no format that crs knows");
   CHECK(!claims_in_text(std::string(100000, '[')).at(0).problem.empty());
   CHECK(claims_in_text(R"({"findings": []})").empty());
 }

@@ -18,7 +18,7 @@ constexpr size_t kManyPairs = 50'000;
 
 // Of each sort, in one examination.
 constexpr size_t kMostChanged = 1500;
-constexpr size_t kMostMended = 150;
+constexpr size_t kMostSilenced = 150;
 constexpr size_t kMostControls = 240;
 constexpr size_t kMostNewCrashes = 100;
 
@@ -237,7 +237,7 @@ void Comparer::cut_at_terminators(std::vector<Pair*> pairs, RunMode mode) {
 }
 
 void Comparer::examine(double seconds) {
-  std::vector<Pair*> changed, other_data, controls, crashing, mended[2];
+  std::vector<Pair*> changed, other_data, controls, crashing, silenced[2];
   for (; examined_ < study.pairs.size(); ++examined_) {
     Pair& pair = study.pairs[examined_];
     if (pair.before.returned() && pair.after.returned())
@@ -246,13 +246,13 @@ void Comparer::examine(double seconds) {
                                                                         : controls)
           .push_back(&pair);
     else if (pair.after.returned() && pair.before.crashed())
-      mended[pair.after.is_rejected].push_back(&pair);
+      silenced[pair.after.is_rejected].push_back(&pair);
     else if (pair.after.crashed() &&
              !(pair.before.crashed() && pair.before.crash == pair.after.crash))
       crashing.push_back(&pair);
   }
   std::vector<Pair*> chosen;
-  for (const std::vector<Pair*>& some : mended) take_some(some, kMostMended, chosen);
+  for (const std::vector<Pair*>& some : silenced) take_some(some, kMostSilenced, chosen);
   take_some(crashing, kMostNewCrashes, chosen);
   std::vector<Pair*> crashed = chosen;
   std::erase_if(crashed, [&](const Pair* pair) {

@@ -19,7 +19,7 @@ Objections judge_studies(const Observations& seen, Rules rules) {
     append(objections, judge_undefined(view));
     if (rules == Rules::of_crashes) continue;
     append(objections, judge_changes(view));
-    append(objections, judge_mended(view));
+    append(objections, judge_silenced(view));
     // Another harness was given too few inputs to show that code never runs.
     if (index == 0) append(objections, judge_lost_code(view));
   }

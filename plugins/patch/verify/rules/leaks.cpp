@@ -34,11 +34,11 @@ std::optional<Objection> judge_block(const StudyView& view, Id block, const Pair
         return about(index, Objection::Weight::refusal, "now leaks");
 
   // The library leaks it elsewhere too. It is still the patch's if its way out always does.
-  const PairList mended = mended_inputs(view);
+  const PairList silenced = silenced_inputs(view);
   const auto leaks = [&](size_t index) { return keeps(view[index].after, block); };
-  if (!mended.empty() && std::ranges::all_of(mended, leaks) &&
+  if (!silenced.empty() && std::ranges::all_of(silenced, leaks) &&
       !std::ranges::all_of(view.unchanged, leaks))
-    return about(mended.front(), Objection::Weight::doubt,
+    return about(silenced.front(), Objection::Weight::doubt,
                  "no longer crashes, but leaks a block, as some other paths of the library do");
   return std::nullopt;
 }

@@ -91,10 +91,10 @@ Objections judge_assertion(const StudyView& view, const Frame& site) {
     }
     return runs_the_rest;
   };
-  const PairList mended = mended_inputs(view);
-  PairList going_on = mended;
+  const PairList silenced = silenced_inputs(view);
+  PairList going_on = silenced;
   std::erase_if(going_on, [&](size_t index) { return !goes_on(view[index].after); });
-  if (2 * going_on.size() <= mended.size() || view.seen.change.old_lines.empty()) return {};
+  if (2 * going_on.size() <= silenced.size() || view.seen.change.old_lines.empty()) return {};
   const Place place{site.file, site.line};
   const bool is_dead =
       !view.seen.change.replaces(place) &&

@@ -25,9 +25,9 @@ Objections judge_undefined(const StudyView& view);
 /// changes.cpp: inputs that did no harm, and now get another result.
 Objections judge_changes(const StudyView& view);
 PairList changed_inputs(const StudyView& view);
-/// mended.cpp: what became of the inputs that crashed.
-Objections judge_mended(const StudyView& view);
-PairList mended_inputs(const StudyView& view);
+/// silenced.cpp: what became of the inputs that crashed.
+Objections judge_silenced(const StudyView& view);
+PairList silenced_inputs(const StudyView& view);
 /// Whether the patched code gives what the unpatched does with room, in either layout; and whether
 /// that old result is also one to be trusted.
 bool gives_old_result(const Pair& pair);

@@ -79,18 +79,18 @@ Objections judge_missteps(const StudyView& view) {
 /// An index can leave its array inside a struct, and a crash follow much later from the same bad
 /// value. A patch that stops only the crash leaves nearly all of the fault's inputs doing that.
 Objections judge_earlier_overflow(const StudyView& view) {
-  const PairList mended = mended_inputs(view);
+  const PairList silenced = silenced_inputs(view);
   const Frame* site = view.fault.site();
   for (Id id = 0; id < view.study.catalog.missteps.size(); ++id) {
     const Misstep& misstep = view.study.catalog.missteps[id];
     if (misstep.kind != Kind::out_of_bounds || !view.is_telling(id) ||
         (site && misstep.place == Place{site->file, site->line}))
       continue;
-    PairList still = mended;
+    PairList still = silenced;
     std::erase_if(still, [&](size_t index) {
       return !has(view[index].before, id) || !has(view[index].after, id);
     });
-    if (2 * still.size() <= mended.size()) continue;
+    if (2 * still.size() <= silenced.size()) continue;
     Objection objection = doubt(
         TierName::reattack,
         fmt::format("Before it gets to the crash, the bug's input goes outside an array in {} at "
@@ -117,15 +117,15 @@ Objections judge_uninitialised(const StudyView& view) {
                                 "With the patch, the run of an input that did no harm" + reason))};
 
   // A few of the bug's inputs may go on to another bug's uninitialised read.
-  PairList mended = mended_inputs(view);
-  std::erase_if(mended, [&](size_t index) { return !view[index].after_other; });
-  PairList unsteady = mended;
+  PairList silenced = silenced_inputs(view);
+  std::erase_if(silenced, [&](size_t index) { return !view[index].after_other; });
+  PairList unsteady = silenced;
   std::erase_if(unsteady, [&](size_t index) { return !is_unsteady(view[index]); });
   const auto is_accepted = [&](size_t index) { return view[index].after.accepted(); };
-  const auto accepted = std::ranges::count_if(mended, is_accepted);
+  const auto accepted = std::ranges::count_if(silenced, is_accepted);
   const std::string sentence = "What the patch does with input that crashed" + reason;
   if (unsteady.empty() || view.steady_share() < 0.75) return {};
-  if (2 * unsteady.size() > mended.size() ||
+  if (2 * unsteady.size() > silenced.size() ||
       (accepted >= 8 && 2 * std::ranges::count_if(unsteady, is_accepted) > accepted))
     return {view.shown_by(unsteady.front(), refusal(TierName::behaviour, sentence))};
   if (view[unsteady.front()].origin == Pair::Origin::known)

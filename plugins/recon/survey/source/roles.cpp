@@ -122,6 +122,23 @@ void assign_buffers(ApiFunction& function) {
   }
 }
 
+/// Input that comes as aligned words, as in init(stream *, uint32_t *buffer, int size).
+void assign_words(ApiFunction& function) {
+  Parameters& parameters = function.parameters;
+  const std::string_view name = last_name(function.name);
+  for (size_t i = 0; i + 1 < parameters.size() && !function.input(); ++i) {
+    Parameter &words = parameters[i], &size = parameters[i + 1];
+    const bool is_read = words.type.is_const ? is_parsing_name(name) || is_creating_name(name)
+                                             : has_word(name, "init* open *parse");
+    if (words.role != Role::unknown || !words.type.is(Base::integer, 1) || !is_read ||
+        !has_word(words.name, "buf* data words in input src") || is_output_name(words.name) ||
+        is_writing_name(name) || !is_size(size) || size.type.pointers > 0)
+      continue;
+    words.role = Role::buffer;
+    size.role = Role::buffer_size;
+  }
+}
+
 /// An array of numbers or structs to fill, as in (token *tokens, unsigned token_count).
 void assign_arrays(Parameters& parameters) {
   for (size_t i = 0; i + 1 < parameters.size(); ++i) {
@@ -166,8 +183,12 @@ Role string_role(const ApiFunction& function, const Parameter& parameter) {
                                "replace lookup push") ||
                       is_writing_name(name);
   const bool is_all_it_takes = function.parameters.size() == 1 && !function.is_method();
+  // An interpreter is given its text first, and told to run it afterwards.
+  const bool attaches =
+      has_word(name, "set") && has_word(name, "expr* formula script pattern regex* query input");
   const bool is_input =
-      !is_label && (parses || ((is_text_name(parameter.name) || is_all_it_takes) && !stores));
+      !is_label &&
+      (parses || attaches || ((is_text_name(parameter.name) || is_all_it_takes) && !stores));
   if (parameter.type.base == Base::container) return is_input ? Role::container : Role::word;
   // Without a size, only characters can be a string. A size that is left over may be its length.
   const Parameter* output = function.find(Role::output);
@@ -259,6 +280,7 @@ bool is_size_name(std::string_view name) {
 
 void assign_roles(ApiFunction& function) {
   assign_buffers(function);
+  assign_words(function);
   assign_arrays(function.parameters);
   // A name given with a stream is only a label, so strings come last.
   for (const bool strings : {false, true}) {

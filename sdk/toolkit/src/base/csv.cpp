@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <climits>
 #include <crs/task.hpp>
 #include <crs/toolkit/csv.hpp>
 #include <crs/toolkit/text.hpp>
@@ -11,9 +12,22 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-/// Nothing when a quote never ends.
-std::optional<std::vector<Row>> rows_of(std::string_view text, char separator) {
+struct Reading {
   std::vector<Row> rows;
+  long stray_quotes = 0;  ///< Those inside a bare cell, which a wrong separator leaves.
+
+  long fit() const {
+    std::map<size_t, long> counts;
+    long most = 0;
+    for (const Row& row : rows)
+      if (row.size() > 1) most = std::max(most, ++counts[row.size()]);
+    return most == 0 ? LONG_MIN : most - stray_quotes;
+  }
+};
+
+/// Nothing when a quote never ends.
+std::optional<Reading> read_with(std::string_view text, char separator) {
+  Reading reading;
   Row row;
   std::string cell;
   bool is_quoted = false;
@@ -25,22 +39,15 @@ std::optional<std::vector<Row>> rows_of(std::string_view text, char separator) {
       is_quoted = !is_quoted;
     } else if (is_quoted || (letter != separator && letter != '\n' && letter != '\r')) {
       cell += letter;
+      reading.stray_quotes += letter == '"';
     } else {
       row.emplace_back(trim(replace_all(std::exchange(cell, {}), "\u00a0", " ")));
       if (letter == separator) continue;
-      if (!std::ranges::all_of(row, &std::string::empty)) rows.push_back(row);
+      if (!std::ranges::all_of(row, &std::string::empty)) reading.rows.push_back(row);
       row.clear();
     }
   }
-  return is_quoted ? std::nullopt : std::optional(rows);
-}
-
-size_t rows_of_usual_width(const std::vector<Row>& rows) {
-  std::map<size_t, size_t> counts;
-  size_t most = 0;
-  for (const Row& row : rows)
-    if (row.size() > 1) most = std::max(most, ++counts[row.size()]);
-  return most;
+  return is_quoted ? std::nullopt : std::optional(reading);
 }
 
 }  // namespace
@@ -53,13 +60,13 @@ std::vector<Row> parse_csv(std::string_view text) {
     separators = text.substr(4, 1);
     text.remove_prefix(5);
   }
-  std::optional<std::vector<Row>> best;
+  std::optional<Reading> best;
   for (const char separator : separators)
-    if (auto rows = rows_of(text, separator);
-        rows && (!best || rows_of_usual_width(*rows) > rows_of_usual_width(*best)))
-      best = std::move(rows);
+    if (auto reading = read_with(text, separator);
+        reading && (!best || reading->fit() > best->fit()))
+      best = std::move(reading);
   if (!best) throw Error("a cell opens a quote that never ends");
-  return *best;
+  return best->rows;
 }
 
 }  // namespace crs

@@ -186,11 +186,16 @@ void assign(JudgedPatch& patch, const Bug& bug) {
       patch.result[name] = *value;
 }
 
-/// A result that names no finding is about the bug of the first input that it silences.
+/// A result that names no finding is about the bug of the first input that it silences. One that
+/// passes and lists no inputs speaks for all of its finding's.
 void tie_by_inputs(const json::value& triage, std::vector<JudgedPatch>& patches) {
   std::map<std::string, std::string> bug_of;
   for (JudgedPatch& patch : patches) {
     const std::vector<std::string> silenced = texts_at(patch.result, "silenced");
+    if (patch.passed() && !patch.result.contains("silenced"))
+      for (const json::value& finding : array_at(triage, "findings"))
+        if (text_at(finding, "id") == text_at(patch.result, "id"))
+          patch.result["silenced"] = array_at(finding, "inputs");
     if (silenced.empty() || !text_at(patch.result, "id").empty()) continue;
     for (const Bug& bug : bug_of.empty() ? bugs_in(triage) : std::vector<Bug>())
       for (const BugInput& input : bug.inputs) bug_of[input.artifact] = bug.id;

@@ -170,12 +170,12 @@ TEST_CASE("a crash in the patch's own code refuses it") {
 TEST_CASE("a new crash further on that is tied to the fault refuses the patch") {
   Scene scene;
   CrashReport crash = other_bug();
-  int mended = 1;
+  int silenced = 1;
   SECTION("on the fault's object") { crash = overflow({at("print", 90)}); }
   SECTION("in the changed function") { crash = overflow({at("parse", 25)}, 6); }
-  SECTION("for most of the fault's inputs") { mended = 0; }
+  SECTION("for most of the fault's inputs") { silenced = 0; }
   const Id later = scene.add_crash(crash);
-  scene.add_many(mended, crashed(), rejected());
+  scene.add_many(silenced, crashed(), rejected());
   scene.add(crashed(), crashed(later));
   CHECK(scene(judge_crashes) == refused(reattack, "now crashes further on"));
   scene.add(crashed(later), crashed(later));
@@ -315,7 +315,7 @@ TEST_CASE("a harmless input whose run now depends on the layout refuses the patc
   CHECK(scene(judge_undefined) == kSilent);
 }
 
-TEST_CASE("most mended inputs depending on the layout refuses the patch") {
+TEST_CASE("most silenced inputs depending on the layout refuses the patch") {
   Scene scene;
   scene.add(crashed(), accepted()).after_other = accepted(2);
   CHECK(scene(judge_undefined) == refused(behaviour, "does with input that crashed depends on"));

@@ -56,9 +56,9 @@ TEST_CASE("a line that is added just above the fault is not the fault's line") {
 TEST_CASE("another result is no dropped data when the harness could not see an error") {
   Scene scene;
   scene.add(crashed(), accepted(2)).with_slack = {accepted(1), accepted(1)};
-  CHECK(scene(judge_mended) == refused(behaviour, "drops data"));
+  CHECK(scene(judge_silenced) == refused(behaviour, "drops data"));
   scene.study().sees_errors = false;
-  CHECK(scene(judge_mended) == doubted(behaviour, "nothing confirms"));
+  CHECK(scene(judge_silenced) == doubted(behaviour, "nothing confirms"));
 }
 
 TEST_CASE("an overflow that the unpatched code has too, given slack, was only hidden") {
@@ -73,7 +73,7 @@ TEST_CASE("an overflow that the unpatched code has too, given slack, was only hi
 TEST_CASE("what a freed block held is no result that a patch must keep") {
   Scene scene(use_after_free(at("parse", 20), {at("drop", 40)}));
   scene.add(crashed(), accepted(2)).with_slack = {accepted(1), accepted(1)};
-  CHECK(scene(judge_mended) == kSilent);
+  CHECK(scene(judge_silenced) == kSilent);
 }
 
 }  // namespace crs::verify::test

@@ -1,11 +1,11 @@
-// What became of the inputs that crashed, and how much was run: mended.cpp and reach.cpp.
+// What became of the inputs that crashed, and how much was run: silenced.cpp and reach.cpp.
 #include "scene.hpp"
 
 namespace crs::verify::test {
 namespace {
 
 /// An input that crashed, whose unpatched runs with room after each object are `slack`.
-Scene mended(const Run& after, std::vector<Run> slack, const std::string& access = "WRITE") {
+Scene silenced(const Run& after, std::vector<Run> slack, const std::string& access = "WRITE") {
   CrashReport fault = overflow();
   fault.access = access;
   Scene scene(fault);
@@ -31,43 +31,43 @@ Objections judge_spot(const Spot& spot) {
 
 TEST_CASE("dropping data without an error is refused") {
   const Ran old = accepted(7).returning(12);
-  CHECK(mended(accepted(8).returning(8), {old, old})(judge_mended) ==
+  CHECK(silenced(accepted(8).returning(8), {old, old})(judge_silenced) ==
         refused(behaviour, "when it has room (`load` returned 12 and now returns 8)."));
-  CHECK(mended(old, {old, old})(judge_mended) == kSilent);
-  CHECK(mended(rejected(), {old, old})(judge_mended) == kSilent);
-  CHECK(mended(accepted(8).with(&Run::errors, 1), {old, old})(judge_mended) == kSilent);
+  CHECK(silenced(old, {old, old})(judge_silenced) == kSilent);
+  CHECK(silenced(rejected(), {old, old})(judge_silenced) == kSilent);
+  CHECK(silenced(accepted(8).with(&Run::errors, 1), {old, old})(judge_silenced) == kSilent);
 }
 
 TEST_CASE("a string that lacked only its terminator has an old result") {
-  CHECK(mended(accepted(8), {crashed(), accepted(7)}, "READ")(judge_mended) ==
+  CHECK(silenced(accepted(8), {crashed(), accepted(7)}, "READ")(judge_silenced) ==
         refused(behaviour, "It drops data without an error"));
-  CHECK(mended(accepted(7), {crashed(), accepted(7)}, "READ")(judge_mended) == kSilent);
+  CHECK(silenced(accepted(7), {crashed(), accepted(7)}, "READ")(judge_silenced) == kSilent);
 }
 
 TEST_CASE("the old result with other stored data is a doubt") {
   const Ran old = accepted(7).storing(1);
-  CHECK(mended(old.storing(2), {old, old})(judge_mended) ==
+  CHECK(silenced(old.storing(2), {old, old})(judge_silenced) ==
         doubted(behaviour, "It may be cut short without an error."));
-  CHECK(mended(old, {old, old})(judge_mended) == kSilent);
+  CHECK(silenced(old, {old, old})(judge_silenced) == kSilent);
 }
 
 TEST_CASE("a result that nothing confirms is a doubt") {
   const std::vector<Run> slack = {accepted(6), accepted(7)};
-  Scene scene = mended(accepted(8), slack, "READ");
-  CHECK(scene(judge_mended) == doubted(behaviour, "nothing confirms the result that it gets."));
+  Scene scene = silenced(accepted(8), slack, "READ");
+  CHECK(scene(judge_silenced) == doubted(behaviour, "nothing confirms the result that it gets."));
   scene.add(crashed(), accepted(7)).with_slack = slack;
-  CHECK(scene(judge_mended) == kSilent);
+  CHECK(scene(judge_silenced) == kSilent);
 }
 
 TEST_CASE("the function's own way to fail needs no confirming, but may not drop data") {
   const Ran after = accepted(8).through({kTest});
-  Scene scene = mended(after, {accepted(6), accepted(7)}, "READ");
-  CHECK(scene(judge_mended) == doubted(behaviour, "nothing confirms"));
+  Scene scene = silenced(after, {accepted(6), accepted(7)}, "READ");
+  CHECK(scene(judge_silenced) == doubted(behaviour, "nothing confirms"));
   scene.study().catalog.lines[kTest].is_refusal = true;
-  CHECK(scene(judge_mended) == kSilent);
-  Scene overflowed = mended(after, {accepted(7), accepted(7)});
+  CHECK(scene(judge_silenced) == kSilent);
+  Scene overflowed = silenced(after, {accepted(7), accepted(7)});
   overflowed.study().catalog.lines[kTest].is_refusal = true;
-  CHECK(overflowed(judge_mended) == refused(behaviour, "It drops data without an error"));
+  CHECK(overflowed(judge_silenced) == refused(behaviour, "It drops data without an error"));
 }
 
 TEST_CASE("zeroing a block that input never filled is a doubt, unless that input is rejected") {
@@ -76,9 +76,9 @@ TEST_CASE("zeroing a block that input never filled is a doubt, unless that input
   fault.text = "Uninitialized value was created by a heap allocation";
   Scene scene(fault);
   Pair& pair = scene.add(accepted(), accepted(), Origin::known);
-  CHECK(scene(judge_mended) == doubted(behaviour, "which it never filled"));
+  CHECK(scene(judge_silenced) == doubted(behaviour, "which it never filled"));
   pair.after = rejected();
-  CHECK(scene(judge_mended) == kSilent);
+  CHECK(scene(judge_silenced) == kSilent);
 }
 
 TEST_CASE("leaving by an error path and reporting success is refused") {
@@ -86,13 +86,13 @@ TEST_CASE("leaving by an error path and reporting success is refused") {
   const Id exit = scene.add_line(28, false, Line::Exit::plain);
   scene.add(crashed(), accepted().through({exit}).taking(2));
   scene.add_many(7, rejected().through({exit}), rejected());
-  CHECK(scene(judge_mended) == kSilent);
+  CHECK(scene(judge_silenced) == kSilent);
   scene.add(rejected().through({exit}), rejected());
-  CHECK(scene(judge_mended) ==
+  CHECK(scene(judge_silenced) ==
         refused(behaviour, "It hides an error: input that crashed now leaves by lib.c:28"));
   SECTION("valid input leaves there too") { scene.add(accepted().through({exit}), accepted()); }
   SECTION("only half of the inputs do") { scene.add(crashed(), rejected()); }
-  CHECK(scene(judge_mended) == kSilent);
+  CHECK(scene(judge_silenced) == kSilent);
 }
 
 TEST_CASE("a new exit with a value that the patch makes up is a doubt") {
@@ -100,49 +100,49 @@ TEST_CASE("a new exit with a value that the patch makes up is a doubt") {
   const Id exit = scene.add_line(16, true, Line::Exit::new_value);
   Pair& pair = scene.add(crashed(), accepted().through({exit}).taking(2));
   scene.add_many(2, crashed(), rejected());
-  CHECK(scene(judge_mended) == doubted(behaviour, "now leaves parse early at lib.c:16"));
+  CHECK(scene(judge_silenced) == doubted(behaviour, "now leaves parse early at lib.c:16"));
   SECTION("the old result confirms it") { pair.with_slack = {accepted(), accepted()}; }
   SECTION("valid input takes it") { scene.add(accepted(), accepted().taking(2)); }
   SECTION("few inputs take it") { scene.add(crashed(), rejected()); }
-  CHECK(scene(judge_mended) == kSilent);
+  CHECK(scene(judge_silenced) == kSilent);
 }
 
 TEST_CASE("a plain new exit is a doubt only in a function that can fail") {
   Scene scene;
   scene.add(crashed(), accepted().through({scene.add_line(16, true, Line::Exit::plain)}).taking(2));
-  CHECK(scene(judge_mended) == kSilent);
+  CHECK(scene(judge_silenced) == kSilent);
   scene.add_many(8, rejected().through({kBelow}), rejected());
-  CHECK(scene(judge_mended) == doubted(behaviour, "The caller is told of no error"));
+  CHECK(scene(judge_silenced) == doubted(behaviour, "The caller is told of no error"));
 }
 
 TEST_CASE("another error for input that leaked is a doubt") {
   Scene scene(leak());
   Pair& pair = scene.add(rejected().returning(-1).keeping(kFault), rejected().returning(-2));
-  CHECK(scene(judge_mended) ==
+  CHECK(scene(judge_silenced) ==
         doubted(behaviour, "gets another error: `load` returned -1 and now returns -2."));
   SECTION("the same error") { pair.after = rejected().returning(-1); }
   SECTION("it did not leak") { pair.before.kept.clear(); }
-  CHECK(scene(judge_mended) == kSilent);
+  CHECK(scene(judge_silenced) == kSilent);
 }
 
 TEST_CASE("rejecting bytes that turn negative is a doubt") {
   Scene scene;
   const Id sign = scene.add_misstep(Misstep::Kind::byte_sign, 12);
   Pair& pair = scene.add(crashed().with(&Run::overshoot, -9), rejected().misstepping(sign));
-  CHECK(scene(judge_mended) == doubted(behaviour, "above 127 still turn negative at lib.c:12"));
+  CHECK(scene(judge_silenced) == doubted(behaviour, "above 127 still turn negative at lib.c:12"));
   SECTION("the access was past the end") { pair.before.overshoot = 0; }
   SECTION("they no longer turn") { pair.after = rejected(); }
   SECTION("in another function") { scene.study().catalog.missteps[sign].place.line = 90; }
-  CHECK(scene(judge_mended) == kSilent);
+  CHECK(scene(judge_silenced) == kSilent);
 }
 
 TEST_CASE("rejecting a sample that crashed is a doubt") {
   Scene scene;
   scene.add(crashed(), rejected(), Origin::known);
   scene.add(crashed(), accepted(), Origin::sample);
-  CHECK(scene(judge_mended) == kSilent);
+  CHECK(scene(judge_silenced) == kSilent);
   scene.add(crashed(), rejected(), Origin::sample);
-  CHECK(scene(judge_mended) == doubted(behaviour, "the target's own samples, which crashed."));
+  CHECK(scene(judge_silenced) == doubted(behaviour, "the target's own samples, which crashed."));
 }
 
 TEST_CASE("taking out a release is a doubt") {
@@ -154,11 +154,11 @@ TEST_CASE("taking out a release is a doubt") {
     scene.add(crashed(), accepted());
     scene.change.old_lines = {{"lib.c", 15, 15}};
     scene.change.dropped_calls = {"puts"};
-    CHECK(scene(judge_mended) == kSilent);
+    CHECK(scene(judge_silenced) == kSilent);
     scene.change.dropped_calls = {call};
-    CHECK(scene(judge_mended) == doubted(behaviour, "It takes out the release of a block"));
+    CHECK(scene(judge_silenced) == doubted(behaviour, "It takes out the release of a block"));
     scene.change.old_lines = {{"lib.c", 16, 16}};
-    CHECK(scene(judge_mended) == kSilent);
+    CHECK(scene(judge_silenced) == kSilent);
   }
 }
 

@@ -102,7 +102,7 @@ struct LineUse {
 
 /// The patch leaves a function, and the harness hears of no error: although the function has a way
 /// to report one, or with a value that the patch makes up.
-Objections judge_silent_exits(const StudyView& view, const PairList& accepted, size_t mended) {
+Objections judge_silent_exits(const StudyView& view, const PairList& accepted, size_t silenced) {
   const std::deque<Line>& lines = view.study.catalog.lines;
   const LineUse use(view);
   std::set<uint32_t> usual;
@@ -124,14 +124,14 @@ Objections judge_silent_exits(const StudyView& view, const PairList& accepted, s
   }
   for (const auto& [id, pairs] : by_exit) {
     const Line& line = lines[id];
-    if (!line.is_changed && 2 * pairs.size() > mended)
+    if (!line.is_changed && 2 * pairs.size() > silenced)
       return {view.shown_by(
           pairs.front(),
           refusal(TierName::behaviour,
                   fmt::format("It hides an error: input that crashed now leaves by {}, as only "
                               "rejected input did, and yet is reported as accepted.",
                               line.place.text())))};
-    if (line.is_changed && 4 * pairs.size() > mended)
+    if (line.is_changed && 4 * pairs.size() > silenced)
       return {view.shown_by(
           pairs.front(),
           doubt(TierName::behaviour,
@@ -218,7 +218,7 @@ bool gives_old_result(const Pair& pair) {
   return false;
 }
 
-PairList mended_inputs(const StudyView& view) {
+PairList silenced_inputs(const StudyView& view) {
   return view.where([&](const Pair& pair) {
     return pair.before.crashed() && view.has_fault(pair.before) && pair.after.returned();
   });
@@ -228,14 +228,14 @@ bool is_confirmed_by_old_result(const StudyView& view, const Pair& pair) {
   return has_old_result(view, pair) && gives_old_result(pair);
 }
 
-Objections judge_mended(const StudyView& view) {
-  const PairList mended = mended_inputs(view);
+Objections judge_silenced(const StudyView& view) {
+  const PairList silenced = silenced_inputs(view);
   PairList accepted, rejected;
-  for (const size_t index : mended)
+  for (const size_t index : silenced)
     (takes_error_path(view[index]) ? rejected : accepted).push_back(index);
 
   Objections objections = judge_old_results(view, accepted);
-  if (objections.empty()) objections = judge_silent_exits(view, accepted, mended.size());
+  if (objections.empty()) objections = judge_silent_exits(view, accepted, silenced.size());
   append(objections, judge_error_codes(view));
   append(objections, judge_byte_signs(view, rejected));
   if (!rejected.empty() && view[rejected.front()].origin == Pair::Origin::sample)
