@@ -104,3 +104,20 @@ target_link_options(table PRIVATE -Wl,--no-undefined)
   CHECK_FALSE(contains(project.run("out", "--pipeline triage --input pov=povs"), "warning"));
   CHECK(project.bugs("out").size() == 2);
 }
+
+TEST_CASE("a number that a given harness passes for an array is the harness's fault") {
+  const Project project;
+  project.write("lib/fill.c",
+                "void fill(int* out, int count) {\n  while (count--) out[count] = 1;\n}\n");
+  project.write("mine.c", R"(void fill(int* out, int count);
+int LLVMFuzzerTestOneInput(const unsigned char* data, unsigned long size) {
+  int only = 0;
+  fill(&only, size == 2 ? 2 : 1);
+  return only - 1;
+}
+)");
+  project.write("two", "ab");
+  project.run("out", "--pipeline triage --input pov=two --input harness=mine.c");
+  CHECK(project.bugs("out").empty());
+  CHECK_CONTAINS(project.read("out/TRIAGE.json"), "probably takes an array");
+}

@@ -11,22 +11,23 @@ using test::Project;
 namespace {
 
 constexpr const char* kFaults = R"(#include <stdlib.h>
-int past_end(void) {
-  int* block = malloc(4 * sizeof *block);
-  if (!block) return 0;
-  block[4] = 1;
-  free(block);
-  return 0;
+int from_null(void) {
+  int* none = NULL;
+  int value = 1;
+  value += *none;
+  value *= 2;
+  return value;
 }
 
 int after_free(void) {
-  int* block = calloc(1, sizeof *block);
-  if (!block) return 0;
+  char* block = malloc(4);
+  int value = 0;
   free(block);
-  return *block;
+  *block = 1;
+  return value;
 }
 
-int main(void) { return past_end() + after_free(); }
+int main(void) { return after_free() + from_null(); }
 )";
 
 std::multiset<int64_t> lines_found(const Project& project) {
@@ -73,7 +74,7 @@ TEST_CASE("findings in CSV are read, and a file in no known format is an error")
   project.write("lib/faults.c", kFaults);
   project.write("found",
                 "\xEF\xBB\xBFScan of the library\r\n\r\nFile;Line;Message\r\n"
-                "faults.c;5;\"Write; past the end\"\r\n;;\r\nfaults.c;14;Use after free\r\n");
+                "faults.c;5;\"Null; dereferenced\"\r\n;;\r\nfaults.c;14;Use after free\r\n");
   CHECK(lines_found(project) == std::multiset<int64_t>{5, 14});
 
   project.write("found", "Shopping\nmilk: 2\nsee faults.c, or not\n");

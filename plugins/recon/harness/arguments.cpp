@@ -254,8 +254,12 @@ std::string Writer::enum_argument(const Parameter& parameter) {
 std::string Writer::result_argument(const Parameter& parameter, Aftermath& after) {
   const ApiType& type = parameter.type;
   // It may be an array, if a single number was too little.
-  const bool may_be_array = may_choose ? caution_ != Caution::none && is_output_name(parameter.name)
-                                       : !is_size_name(parameter.name);
+  // Samples and pixels come as shorts and floats, which are seldom a single result.
+  const bool holds_samples = type.core.kind == CXType_Short || type.core.kind == CXType_UShort ||
+                             type.core.kind == CXType_Float;
+  const bool may_be_array = may_choose && !holds_samples && caution_ < Caution::bare
+                                ? caution_ != Caution::none && is_output_name(parameter.name)
+                                : !is_size_name(parameter.name);
   if (may_be_array && type.pointers == 1 && type.base != Base::container && !type.is_reference)
     return room_argument(type);
   const std::string name = variable(parameter.name.empty() ? "result" : parameter.name);

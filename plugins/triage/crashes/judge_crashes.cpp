@@ -195,8 +195,26 @@ void write_example(Draft& draft, const Case& one, const Confirmation& confirmati
   }
 }
 
+/// A harness that is not the project's own may have passed one number where an array was meant.
+bool overruns_guessed_number(const CrashReport& report) {
+  return report.object && report.object->region == "stack" && report.object->size <= 8 &&
+         report.object->offset >= 0 && !report.allocated.empty() &&
+         report.allocated[0].file.starts_with("/src/harnesses/");
+}
+
 void write_group(Draft& draft, const Group& group, const Confirmation& confirmation) {
   for (const Crash* crash : group) describe_crash(draft.records[crash->record], crash->cause);
+  if (overruns_guessed_number(confirmation.report)) {
+    for (const Crash* crash : group) {
+      json::object& record = draft.records[crash->record];
+      refute(record, "not_actionable",
+             fmt::format("It overruns `{}`, a single number that the harness passed. The function "
+                         "probably takes an array. Mend the harness.",
+                         confirmation.report.object->name));
+      record["harness_fault"] = true;
+    }
+    return;
+  }
   if (confirmation.runs > 0 && confirmation.crashed == 0) {
     for (const Crash* crash : group) {
       json::object& record = draft.records[crash->record];

@@ -9,6 +9,7 @@ namespace crs::triage {
 namespace {
 
 constexpr size_t sample_one_in = 64;
+constexpr size_t max_checks = 32;
 constexpr size_t kept_frames = 8;
 constexpr size_t kept_recursion = 64;
 
@@ -38,6 +39,24 @@ double own_timeout(const Harness& harness) {
   return 0;
 }
 
+/// The first of each kind of crash, and one in so many after it. What a harness's state makes up is
+/// rare, so where there are too many kinds to check, the rarest are taken.
+std::vector<size_t> worth_checking(const std::vector<Replay>& results) {
+  std::map<std::string, std::vector<size_t>> by_kind;
+  // Screening hands a slow input to a fork anyway.
+  for (size_t i = 0; i < results.size(); ++i)
+    if (results[i].crashed() && !results[i].report.is_exhaustion())
+      by_kind[signature_of(results[i].report)].push_back(i);
+  std::multimap<size_t, size_t> by_frequency;
+  for (const auto& [kind, members] : by_kind)
+    for (size_t at = 0; at < members.size(); at += sample_one_in)
+      by_frequency.emplace(members.size(), members[at]);
+  std::vector<size_t> chosen;
+  for (const auto& [frequency, index] : by_frequency)
+    if (chosen.size() < max_checks) chosen.push_back(index);
+  return chosen;
+}
+
 }  // namespace
 
 ReplayOptions replay_options(const Build& build, const std::string& harness) {
@@ -50,11 +69,7 @@ std::vector<Replay> checked_screen(const Task& task, Replayer& replayer,
                                    const std::vector<std::string_view>& inputs) {
   if (task.option("isolate") == "true") return replayer.run_all(inputs);
   std::vector<Replay> results = replayer.screen(inputs);
-  std::map<std::string, size_t> seen;
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    // Screening hands these to a fork anyway, and they are slow.
-    if (!results[i].crashed() || results[i].report.is_exhaustion()) continue;
-    if (seen[signature_of(results[i].report)]++ % sample_one_in != 0) continue;
+  for (const size_t i : worth_checking(results)) {
     const Replay alone = replayer.run(inputs[i]);
     if (!alone.crashed() || fault_keys(alone.report) != fault_keys(results[i].report)) {
       task.log("inputs affect one another in this harness, so each gets a fork");

@@ -49,6 +49,11 @@ TEST_CASE("a bound is stated in the caller's variables, with the code for its tr
        {"wabc", "bytes.c", "malloc(count * sizeof *words)"}});
 }
 
+TEST_CASE("a guard leaves with the count so far, and not with a success") {
+  check_repairs({{"c\x01\x04", "bytes.c", "sizeof steps[0]) return done;"},
+                 {"d\x60\x01", "bytes.c", "sizeof codes) {\n    status = ERR_BIG;"}});
+}
+
 TEST_CASE("a string is not stepped past, and not printed past its buffer") {
   check_repairs(
       {{"q\"ab\\", "text.c", "if (*p == '\\0') break;\n    p++;"},

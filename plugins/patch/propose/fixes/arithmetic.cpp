@@ -67,6 +67,24 @@ bool is_meant(const Evidence& evidence, const Node& node) {
   return runs > 10 && wrapping * 10 > runs * 9;
 }
 
+/// A value that is cut down by a cast, into an object which the faulting code does not read.
+bool is_aside(const Fault& fault, const Wrap& wrap) {
+  const Node* cast = wrap.value->parent;
+  if (!wrap.object || cast->kind != Kind::cast) return false;
+  const auto reads_it = [&](const Path& path) {
+    return std::ranges::any_of(path, [&](const Node* node) {
+      return node->function->body->any([&](const Node& use) {
+        const std::optional<Write> write = use.parent ? write_of(*use.parent) : std::nullopt;
+        return use.op == wrap.object->op && use.kind == wrap.object->kind &&
+               use.span.begin <= node->span.end && !(write && write->target == &use);
+      });
+    });
+  };
+  const bool is_on_heap = fault.crash.object && fault.crash.object->region == "heap";
+  return wrap.object->kind == Kind::member && !reads_it(fault.path) &&
+         !(is_on_heap && reads_it(fault.allocated));
+}
+
 /// The comparison that the wrapped value is a side of.
 const Node* comparison_of(const Node& value) {
   const Node* node = value.parent;
@@ -176,7 +194,8 @@ void keep_from_wrapping(const Fault& fault, Proposals& proposals) {
       const std::optional<Wrap> wrap = wrap_at(*node, *visit);
       if (!wrap || found == kMostWraps) continue;
       if (is_meant(fault.evidence, *node)) continue;
-      prevent(fault, *wrap, static_cast<int>(found++) - 1, proposals);
+      prevent(fault, *wrap, static_cast<int>(found++) - 1 + (is_aside(fault, *wrap) ? 8 : 0),
+              proposals);
       break;
     }
   }

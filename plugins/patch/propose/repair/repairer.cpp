@@ -169,7 +169,8 @@ class Repairer {
         return then(Draft::extend, draft, cost + 4, screened.input);
       case Screened::leaks:
         then(Draft::extend, draft, cost + 2, screened.input);
-        return then(Draft::climb, draft, cost + 4);
+        // A caller may lose a block on any error, with or without the patch.
+        return then(Draft::climb, draft, std::min(cost + 4, std::max(cost, kHighestCost)));
       case Screened::crashes_later: {
         // Behind it is either more of the same mistake, or a bug of its own.
         const bool is_apart = is_other_bug(screen_.unpatched(screened.crash, draft.changes));

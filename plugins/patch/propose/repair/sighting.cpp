@@ -48,9 +48,11 @@ Sighting clearest_sighting(const Sighting& seen, const Examples& examples) {
       with_flags(seen, examples,
                  {"-O0", "-fsanitize=array-bounds", "-fno-sanitize-recover=array-bounds",
                   "-fstrict-flex-arrays=1"});
-  const bool is_earlier = checked && checked->crash.kind == "index-out-of-bounds" &&
-                          checked->crash.site()->function != plain.crash.site()->function;
-  return is_earlier ? *checked : plain;
+  if (!checked || checked->crash.kind != "index-out-of-bounds") return plain;
+  // An access far from its array lands elsewhere in each build, and often on memory that is valid.
+  const bool is_far = !plain.crash.object || plain.crash.object->region == "global";
+  const bool is_earlier = checked->crash.site()->function != plain.crash.site()->function;
+  return is_far || is_earlier ? *checked : plain;
 }
 
 }  // namespace crs::propose

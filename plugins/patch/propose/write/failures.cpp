@@ -35,6 +35,20 @@ const Node* code_in(const std::vector<const Node*>& statements) {
   return code;
 }
 
+bool is_counted(const Node& object) {
+  return std::ranges::any_of(writes_in(*object.function->body), [&](const Write& write) {
+    return write.target && !write.value && write.path == object.path;
+  });
+}
+
+/// A function that returns how much it did fails by returning that early.
+bool is_count_so_far(const Function& function, const Node& result) {
+  const Node* usual = last_result(function);
+  return usual && usual != &result && result.bare().variable &&
+         result.bare().variable == usual->bare().variable && function.result.of == Type::integer &&
+         function.result.is_unsigned && is_counted(result.bare());
+}
+
 bool is_failing_result(const Function& function, const Node& result) {
   const Node& value = result.bare();
   const std::optional<long long> number = result.value ? result.value : value.value;
@@ -78,7 +92,8 @@ bool is_failing(const Function& function, const std::vector<const Node*>& statem
   const Node& jump = *jumps.back();
   if (jump.children.empty()) return true;
   const std::vector<const Node*> before(statements.begin(), statements.end() - 1);
-  return is_failing_result(function, jump.child()) || reports(before);
+  return is_failing_result(function, jump.child()) || is_count_so_far(function, jump.child()) ||
+         reports(before);
 }
 
 /// Loops, and declarations that a copy would repeat, make it more than a way out.
@@ -101,12 +116,6 @@ bool is_allocated(const Program& program, const Node& pointer) {
   if (pointer.is(Kind::binary, "=")) return allocates(program, pointer.child(1));
   const std::optional<Write> write = definition_at(program, pointer.path, pointer);
   return write && allocates(program, *write->value);
-}
-
-bool is_counted(const Node& object) {
-  return std::ranges::any_of(writes_in(*object.function->body), [&](const Write& write) {
-    return write.target && !write.value && write.path == object.path;
-  });
 }
 
 void add_troubles(const Program& program, const Node& condition, bool outcome, Failure& failure) {
@@ -152,6 +161,19 @@ std::vector<const Node*> statements_of_case(const Program& program, const Node& 
   return statements;
 }
 
+/// Where other ways out give a code, a bare zero is more likely a success.
+void doubt_bare_zeros(std::vector<Failure>& failures) {
+  const auto gives_code = [](const Failure& one) {
+    return one.code && *one.code->value != 0 && one.code->parent->kind != Kind::call;
+  };
+  if (std::ranges::none_of(failures, gives_code)) return;
+  for (Failure& failure : failures) {
+    const Node& only = *failure.statements[0];
+    failure.is_doubtful |= only.is(Kind::jump, "return") && !only.children.empty() &&
+                           only.function->result.of == Type::integer && only.child().value == 0;
+  }
+}
+
 }  // namespace
 
 Trouble trouble_of(const Program& program, const Fact& fact) {
@@ -192,6 +214,7 @@ std::vector<Failure> failures_in(const Fault& fault, const Function& function) {
   const Node* usual = last_result(function);
   if (failures.empty() && usual && usual->value && is_failing_result(function, *usual))
     add({usual->parent}, nullptr, true);
+  doubt_bare_zeros(failures);
   return failures;
 }
 

@@ -35,6 +35,7 @@ bool has_old_result(const StudyView& view, const Pair& pair) {
   if (!with_zeros.accepted() || !crash.freed.empty()) return false;
   if (crash.access == "WRITE")
     return with_pattern.accepted() && with_pattern.result == with_zeros.result;
+  if (!crash.object) return false;
   const bool is_own_buffer = crash.object->region == "stack" ||
                              (!crash.allocated.empty() && crash.allocated[0].code == Code::library);
   return is_own_buffer && pair.before.overshoot == 0 && with_pattern.crashed();
@@ -51,7 +52,8 @@ Objections judge_old_results(const StudyView& view, const PairList& accepted) {
     if (!view.study.crash_of(pair.before).report.freed.empty()) continue;
     compared.push_back(index);
     if (gives_old_result(pair)) {
-      if (has_old_result(view, pair) && loses_data(pair.with_slack[0], pair.with_slack[1], pair))
+      if (has_old_result(view, pair) && !view.study.runs_only_refusals(pair.after) &&
+          loses_data(pair.with_slack[0], pair.with_slack[1], pair))
         cut.push_back(index);
       continue;
     }

@@ -27,7 +27,16 @@ Objections judge_spot(const Spot& spot) {
 
 }  // namespace
 
-// ---- Mended inputs
+// ---- Silenced inputs
+
+TEST_CASE("a wild read has no object, and so no old result to keep") {
+  CrashReport fault = overflow();
+  fault.access = "READ";
+  fault.object.reset();
+  Scene scene(fault);
+  scene.add(crashed(), accepted(8)).with_slack = {accepted(7), accepted(7)};
+  CHECK(scene(judge_silenced) == doubted(behaviour, "nothing confirms the result that it gets."));
+}
 
 TEST_CASE("dropping data without an error is refused") {
   const Ran old = accepted(7).returning(12);

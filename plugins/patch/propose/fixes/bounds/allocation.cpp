@@ -101,6 +101,11 @@ void count_in_elements(const Allocation& allocation, Proposals& proposals) {
   if (!allocation.kept || allocation.call->op == "new") return;
   const long long element = kept_type(allocation).target_size;
   if (element == 1 || sum_of(*allocation.size).scaled(allocation.unit).divided(element)) return;
+  const auto counts_bytes = [&](const Write& write) {
+    return write.value && write.path == allocation.size->bare().path &&
+           contains(write.value->text, "sizeof");
+  };
+  if (std::ranges::any_of(writes_in(*allocation.call->function->body), counts_bytes)) return;
   const std::string right = size_of("*" + allocation.kept->path, allocation.call->file());
   const std::vector<const Node*> sizes =
       allocation.call->all([](const Node& node) { return node.op == "sizeof" && node.is_written; });

@@ -41,13 +41,22 @@ bool copies_ahead(const Access& access) {
   return false;
 }
 
+bool cannot_be_negative(const Sum& sum) {
+  return sum.fixed() >= 0 && std::ranges::all_of(sum.variables(), [](const Part& part) {
+           return part.times > 0 && part.atom.type.is_unsigned && part.atom.op.empty();
+         });
+}
+
 class Bounds {
  public:
   Bounds(const Fault& fault, const Access& access, int cost, Proposals& proposals)
       : fault_(fault), first_(access), proposals_(proposals) {
     const Visit* last = fault.evidence.last_visit(*access.node);
-    is_before_ =
-        last ? underflows_at(*last, access) : fault.crash.object && fault.crash.object->offset < 0;
+    // Far past the end of one array is just before the next.
+    const bool may_be_before =
+        access.base.type.of != Type::array || !cannot_be_negative(access.offset);
+    is_before_ = last ? underflows_at(*last, access)
+                      : may_be_before && fault.crash.object && fault.crash.object->offset < 0;
     const Node& shown = access.node->is_written ? *access.node : step_of(*access.node);
     need_ = {
         .refusal = {Trouble::too_large, "value out of range"},
