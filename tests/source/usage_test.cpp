@@ -187,16 +187,18 @@ class Engine {
  public:
   virtual ~Engine() = default;
   void SetExpr(const std::string &text);
-  int Eval();
+  int Eval() const;
  protected:
-  virtual int Digit(char c) = 0;
+  int Scan() const;
+  int (Engine::*stage_)() const = nullptr;
+  virtual int Digit(char c) const = 0;
   std::string text_;
 };
 class Calculator : public Engine {
  public:
   Calculator();
  protected:
-  int Digit(char c) override;
+  int Digit(char c) const override;
 };
 class Mesh {
  public:
@@ -207,10 +209,11 @@ class Mesh {
 };
 )");
   library.write("lib/calc.cpp", "#include \"calc.hpp\"\n" + std::string(kPrelude) + R"(
-void Engine::SetExpr(const std::string &text) { text_ = text; }
-int Engine::Eval() { for (char c : text_) SCORE(Digit(c)) return seen; }
+void Engine::SetExpr(const std::string &text) { text_ = text; stage_ = &Engine::Scan; }
+int Engine::Eval() const { return (this->*stage_)(); }
+int Engine::Scan() const { for (char c : text_) SCORE(Digit(c)) return seen; }
 Calculator::Calculator() {}
-int Calculator::Digit(char c) { return c - '0'; }
+int Calculator::Digit(char c) const { return c - '0'; }
 bool Mesh::parse_header(std::istream &in) { count_ = in.get(); SCORE(count_) return count_ > 0; }
 void Mesh::read(std::istream &in) { for (int i = 0; i < count_; i++) { int c = in.get(); SCORE(c) } }
 )");
@@ -219,4 +222,22 @@ void Mesh::read(std::istream &in) { for (int i = 0; i < count_; i++) { int c = i
                     {"Calculator ", ".SetExpr(", ".Eval("});
   test::check_order(library.read("out/harnesses/mesh_parse_header_fuzzer.cpp"),
                     {".parse_header(stream)", ".read(stream)"});
+}
+
+TEST_CASE("a program is searched when its parts do not link without it") {
+  std::string header = "void complain(void);\n", source, calls;
+  for (const std::string name : {"a", "b", "c", "d", "e", "f", "g"}) {
+    const std::string function = "int " + name + "_parse(const char *p, size_t n)";
+    header += function + ";\n";
+    source += function + " { if (!n) complain(); SCORE(*p) SCORE(p[n - 1]) return 0; }\n";
+    calls += name + "_parse(line, 8); ";
+  }
+  const Library library(header, source);
+  library.write("lib/tool.c", std::string(kPrelude) + R"(void complain(void) { seen++; }
+int main(int argc, char **argv) {
+  char line[9] = "";
+  FILE *file = fopen(argv[argc - 1], "r");
+  if (file) fread(line, 1, 8, file), fclose(file);
+  )" + calls + "\n  return 0;\n}\n");
+  CHECK_CONTAINS(library.generate(), "`tool_program_fuzzer.c` reached");
 }

@@ -1,4 +1,4 @@
-// Translates between the requests and replies of docs/models.md and each provider's own.
+// Translates between the requests and replies of sdk/model-service.md and each provider's own.
 #pragma once
 
 #include <crs/toolkit/json.hpp>

@@ -162,6 +162,12 @@ class Composer {
            !reach_.contains(function.source) && function.result.name != function.subject()->name;
   }
 
+  /// It runs the text that the entry point only stored, which it may do as a const method.
+  bool evaluates(const Callable& function) const {
+    return has_word(last_name(entry_.name), "set") && is_parsing_name(function.name) &&
+           function.others() == 0;
+  }
+
   /// The calls that do the work when the entry point only attaches input, or that end a stream.
   std::vector<const Callable*> drivers_of(const Held& handle) const {
     const Callable* destroyer = catalog_.destroyer(handle.type.name, entry_, habits_);
@@ -169,7 +175,7 @@ class Composer {
     for (const Callable& function : catalog_.functions()) {
       if (&function == &entry_ || &function == destroyer ||
           (function.input() && !reads_on(function, entry_)) || !applies_to(function, handle) ||
-          !changes_subject(function) || is_creating_name(function.name) ||
+          (!changes_subject(function) && !evaluates(function)) || is_creating_name(function.name) ||
           catalog_.intrudes(function, reach_) ||
           has_word(last_name(function.name), "validate verify") ||
           has_word(last_name(function.name), "set add append insert get is") ||
@@ -181,6 +187,7 @@ class Composer {
                            (habits_.after(function) >= 0.5 && !is_destroying_name(function.name));
       // What fills a buffer is left to the optional calls, which repeat it.
       if (is_finishing_name(function.name) || iterates(function) || function.input() ||
+          evaluates(function) ||
           (does_more && is_work && !(function.find(Role::output) && is_creating_name(entry_.name))))
         drivers.push_back(&function);
     }

@@ -237,9 +237,13 @@ class Generator {
     while (attempts.size() < most && !proposals_.empty()) {
       const auto value = [&](const Proposal& proposal) { return value_of(proposal, covered); };
       // A program reaches much, by the index, but the library's own entry points run faster.
+      // When those fail, they may be parts of a program that do not work without it.
+      const bool wants_program = failed_.size() >= kMostFailures / 3;
       const auto rank = [&](const Proposal& one) {
         const double worth = value(one);
-        return std::pair(kept_.empty() && attempts.empty() && !one.are_rivals && worth > 0, worth);
+        return std::pair(
+            kept_.empty() && attempts.empty() && one.are_rivals == wants_program && worth > 0,
+            worth);
       };
       const Proposal& best = *std::ranges::max_element(proposals_, {}, rank);
       if (value(best) <= kLeastShare * (kept_.empty() && attempts.empty() ? 0 : best_value_)) break;

@@ -139,7 +139,11 @@ class Search {
   void write_given_seeds() const {
     for (const Artifact& seed : task_.inputs("seed/1")) {
       if (seed.is_folder() || seed.size() > kLargestInput) continue;
-      const std::string label = seed.label("harness");
+      // An earlier run's corpus has a folder for each harness.
+      const std::string label =
+          seed.label("harness").empty()
+              ? fs::path(seed.label("source")).parent_path().filename().string()
+              : seed.label("harness");
       const bool is_known = std::ranges::count(build_.harnesses(), label, &Harness::name);
       write_file(given_for(is_known ? label : "*") / seed.digest(), seed.read());
     }

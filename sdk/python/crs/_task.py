@@ -113,7 +113,7 @@ class Task:
         return name
 
     def complete(self, request: dict[str, Any]) -> Any:
-        """Asks the model. docs/abi.md gives the request and the reply."""
+        """Asks the model. sdk/model-service.md gives the request and the reply."""
         return call("service.complete", text=json.dumps(request))
 
     def validate(self, schema: dict[str, Any], document: Any) -> None:

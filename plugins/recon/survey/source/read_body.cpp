@@ -39,6 +39,10 @@ bool has_variable_format(CXCursor call, CXCursor callee) {
          bare(clang_Cursor_getArgument(call, fixed - 1)).kind == CXCursor_DeclRefExpr;
 }
 
+bool is_member_pointer(CXCursor cursor) {
+  return clang_getCanonicalType(clang_getCursorType(cursor)).kind == CXType_MemberPointer;
+}
+
 std::string risk_of_call(CXCursor call, CXCursor callee, const std::string& name) {
   static const RE2 copy("(__builtin_)?(mem(cpy|move|set)|strn(cpy|cat)|bcopy|fread)");
   static const RE2 unbounded("(__builtin_)?(str(cpy|cat)|stpcpy|v?sprintf|gets|wcs(cpy|cat))");
@@ -120,6 +124,8 @@ class BodyReader {
   void read_reference(CXCursor target) {
     if (target.kind == CXCursor_FieldDecl && is_pointer(target))
       definition_.pointer_fields.insert(spelling(target));
+    // A call through a pointer to a member names no callee.
+    if (target.kind == CXCursor_FieldDecl && is_member_pointer(target)) use(symbol_of(target));
     for (unsigned i = 0; i < clang_getNumOverloadedDecls(target); ++i)
       use(symbol_of(clang_getOverloadedDecl(target, i)));
     if (is_function(target) ||
@@ -129,10 +135,12 @@ class BodyReader {
 
   /// After `object->field = function`, a call through that field may reach the function.
   void read_assignment(CXCursor assignment) {
-    if (!is_pointer(assignment)) return;
+    if (!is_pointer(assignment) && !is_member_pointer(assignment)) return;
     const std::vector<CXCursor> sides = children(assignment);
     if (sides.size() != 2 || sides[0].kind != CXCursor_MemberRefExpr) return;
-    const CXCursor value = bare(sides[1]), target = clang_getCursorReferenced(value);
+    CXCursor value = bare(sides[1]);
+    if (value.kind == CXCursor_UnaryOperator) value = bare(children(value).at(0));
+    const CXCursor target = clang_getCursorReferenced(value);
     if (value.kind == CXCursor_DeclRefExpr && is_function(target))
       links_[symbol_of(clang_getCursorReferenced(sides[0]))].insert(symbol_of(target));
   }

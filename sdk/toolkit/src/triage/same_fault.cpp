@@ -1,4 +1,4 @@
-// What makes two crashes one fault. docs/triage.md gives the rules as a table.
+// What makes two crashes one fault. plugins/triage/README.md gives the rules as a table.
 #include <fmt/format.h>
 
 #include <algorithm>
