@@ -23,6 +23,20 @@ function(crs_use_common_headers target)
   endif()
 endfunction()
 
+# crs_join_sources(TARGET) compiles the sources of each folder as one, so that the templates which
+# they share are compiled once. Their private names must therefore differ.
+option(CRS_JOIN_SOURCES "Compile each folder as one unit. Turn it off for quicker rebuilds." ON)
+function(crs_join_sources target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${CRS_JOIN_SOURCES} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_filename_component(folder "${source}" DIRECTORY)
+    file(RELATIVE_PATH folder "${PROJECT_SOURCE_DIR}" "${folder}")
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # crs_bundled_plugin(NAME) builds the .cpp files below the current folder into NAME.so. All but
 # plugin.cpp also form the library NAME-code, which the plugin's tests link.
 function(crs_bundled_plugin name)
@@ -32,6 +46,7 @@ function(crs_bundled_plugin name)
   target_include_directories(${name}-code PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_link_libraries(${name}-code PUBLIC crs::toolkit)
   crs_use_common_headers(${name}-code)
+  crs_join_sources(${name}-code)
 
   crs_add_plugin(${name} plugin.cpp)
   target_link_libraries(${name} PRIVATE ${name}-code)

@@ -8,6 +8,7 @@ target_link_libraries(host-code
 set_source_files_properties(base/installation.cpp PROPERTIES COMPILE_DEFINITIONS
   "CRS_VERSION=\"${PROJECT_VERSION}\";CRS_PLUGIN_DIR=\"${CRS_PLUGIN_DIR}\";CRS_DATA_DIR=\"${CRS_DATA_DIR}\"")
 crs_use_common_headers(host-code)
+crs_join_sources(host-code)
 
 add_executable(crs main.cpp)
 target_link_libraries(crs PRIVATE host-code)

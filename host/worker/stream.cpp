@@ -31,7 +31,7 @@ Stream::Stream() : input_(take_standard_input()), output_(take_standard_output()
 void Stream::listen() {
   Decoder decoder;
   char block[1 << 16];
-  for (ssize_t count = 0; (count = read(input_, block, sizeof block)) != 0;) {
+  for (ssize_t count = 0; (count = ::read(input_, block, sizeof block)) != 0;) {
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) break;
     decoder.feed({block, static_cast<size_t>(count)});

@@ -14,7 +14,7 @@ void choose(const Task& task) {
     task.emit("oss-crs-choice/1", result.id(), {}, {{"result", result.id()}});
 }
 
-void prepare(const Task& task) {
+void prepare_choosing(const Task& task) {
   if (!is_open(task, "submit", "patch")) throw Skipped{"the option submit leaves out patch"};
 }
 
@@ -43,7 +43,7 @@ Step choose_step() {
           .consumes = {all("patch-result/1").optional()},
           .produces = {"oss-crs-choice/1"},
           .flags = CRS_STEP_LOCAL,
-          .prepare = prepare,
+          .prepare = prepare_choosing,
           .run = choose};
 }
 

@@ -128,7 +128,7 @@ void confirm(const Task& task) {
   task.emit("oss-crs-check/1", pretty_json(check), {{"name", name}}, {{"result", result.id()}});
 }
 
-void prepare(const Task& task) {
+void prepare_confirming(const Task& task) {
   if (!is_open(task, "submit", "patch")) throw Skipped{"the option submit leaves out patch"};
   task.declare_fact("sidecars", why_no_sidecars());
   task.declare_fact("harness", variable("OSS_CRS_TARGET_HARNESS"));
@@ -143,7 +143,7 @@ Step confirm_step() {
           .produces = {"oss-crs-check/1"},
           .flags = CRS_STEP_LOCAL | CRS_STEP_BACKGROUND,
           .timeout_seconds = 2 * 3600,  // The builder allows half an hour, and is asked twice.
-          .prepare = prepare,
+          .prepare = prepare_confirming,
           .run = confirm};
 }
 

@@ -8,6 +8,7 @@ target_include_directories(base PUBLIC
   $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(base PUBLIC crs::sdk Boost::json fmt::fmt Threads::Threads PRIVATE OpenSSL::Crypto)
 crs_use_common_headers(base)
+crs_join_sources(base)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
 list(REMOVE_ITEM sources ${base_sources})
@@ -20,6 +21,7 @@ target_link_libraries(toolkit
   PRIVATE PkgConfig::re2 PkgConfig::md4c LibArchive::LibArchive OpenSSL::Crypto ZLIB::ZLIB libclang
           ${CMAKE_DL_LIBS})
 crs_use_common_headers(toolkit)
+crs_join_sources(toolkit)
 
 # The plugins' private types are here too, since standard_types has been released with them.
 file(GLOB type_folders "${PROJECT_SOURCE_DIR}/artifact-types/*" "${PROJECT_SOURCE_DIR}/plugins/*/types")

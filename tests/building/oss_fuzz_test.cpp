@@ -45,6 +45,7 @@ TEST_CASE("a build.sh finds what its Dockerfile would have made") {
   add_project(project, R"sh([ "$PWD $GREETING" = "$SRC good day" ]
 [ "$(find libpick -name pick.c)" = libpick/lib/pick.c ]
 pip3 --version && git submodule update --init
+echo 'int main() {}' >conftest.cc && $CXX conftest.cc -lFuzzingEngine -o conftest
 mkdir $SRC/build
 (cd build && $CC $CFLAGS -c ../libpick/lib/pick.c && ar rc ../libpick/libpick.a pick.o)
 $CXX $CXXFLAGS -stdlib=libc++ -I. libpick/fuzz/picker.cc libpick/libpick.a -lFuzzingEngine -lc++ \

@@ -241,3 +241,42 @@ int main(int argc, char **argv) {
   )" + calls + "\n  return 0;\n}\n");
   CHECK_CONTAINS(library.generate(), "`tool_program_fuzzer.c` reached");
 }
+
+TEST_CASE("a library is searched through its installed header, beside its amalgamation") {
+  const Library library(R"(typedef struct vm vm;
+vm *vm_newstate(void);
+int vm_loadstring(vm *state, const char *source);
+void vm_freestate(vm *state);
+)",
+                        R"(struct vm { int depth; };
+vm *vm_newstate(void) { return calloc(1, sizeof(vm)); }
+int vm_loadstring(vm *state, const char *source) { SCORE(*source) return state->depth; }
+void vm_freestate(vm *state) { free(state); }
+)");
+  library.write("lib/lex.h", "int lex_parse(const char *text);\n");
+  library.write("lib/lex.c", "int lex_parse(const char *text) { return *text == 1; }\n");
+  library.write("lib/one.c", "#include \"lib.c\"\n#include \"lex.c\"\n");
+  library.write("lib/Makefile", "all: one.o lib.o lex.o\ninstall:\n\tinstall lib.h $(incdir)\n");
+  CHECK_FALSE(contains(library.generate(), "lex_parse"));
+  test::check_order(library.harness("vm_loadstring"),
+                    {"vm_newstate(", "vm_loadstring(", "vm_freestate("});
+}
+
+TEST_CASE("a table with a read callback gets its other callbacks too") {
+  const Library library(R"(typedef struct {
+  int (*read)(void *user, char *data, int size);
+  void (*skip)(void *user, int n);
+  int (*eof)(void *user);
+} source;
+int image_load(const source *from, void *user);
+)",
+                        R"(int image_load(const source *from, void *user) {
+  char head[2] = {0};
+  while (!from->eof(user) && from->read(user, head, 2) == 2) { SCORE(head[0]) from->skip(user, head[1]); }
+  return 0;
+}
+)");
+  INFO(library.generate());
+  test::check_order(library.harness("image_load"),
+                    {"unread += step;", "return unread_size == 0;", ".skip = ", ".eof = "});
+}

@@ -48,6 +48,20 @@ void check_advisory(const Project& project, const json::value& bug, const Histor
   CHECK(osv.at_pointer("/affected/0/versions") == json::array{"v1.1"});
 }
 
+/// What a browser makes of the page, without the data and the code that it is made from.
+void check_page(const Project& project, const std::string& place,
+                const std::vector<std::string>& parts) {
+  if (!project.has_tool("chromium")) return;
+  const std::string shown = project.command(
+      "HOME=$PWD chromium --headless --no-sandbox --disable-gpu --user-data-dir=profile "
+      "--disable-background-networking --no-proxy-server --host-resolver-rules='MAP * ~NOTFOUND' "
+      "--dump-dom \"file://$PWD/" +
+      place +
+      "\" 2>/dev/null | python3 -c 'import re, sys; "
+      "print(re.sub(r\"(?s)<script.*?</script>|<[^>]*>\", \"\", sys.stdin.read()))'");
+  for (const std::string& part : parts) CHECK_CONTAINS(shown, part);
+}
+
 }  // namespace
 
 TEST_CASE("from a scan to a merged fix, and a gate that sees the bug come back") {
@@ -72,6 +86,9 @@ TEST_CASE("from a scan to a merged fix, and a gate that sees the bug come back")
   CHECK(bug.at_pointer("/history/introduced/commit") == history.guilty.c_str());
   CHECK(project.command("cd lib; git status --porcelain; git rev-parse HEAD") == head + "\n");
   check_advisory(project, bug, history);
+  check_page(project, "out/report.html", {read, "git am PATCHES/series", "regression/run.sh"});
+  check_page(project, "out/report.html#bugs/" + read, {"Since when", "Affected tags: v1.1"});
+  check_page(project, "out/report.html#bugs/" + division, {"Accepted: Callers check it."});
 
   project.command("cp -r out/regression lib/ && chmod -R u+w lib/regression");
   CHECK_CONTAINS(project.command("lib/regression/run.sh", 1), "FAILED   " + read);
@@ -125,6 +142,7 @@ TEST_CASE("the gate does not pass a change that never ran") {
   const std::string out = project.run("seen", gate);
   CHECK_CONTAINS(out, "1 of 2 changed lines ran: table.c:23");
   CHECK_CONTAINS(out, "never run: table.c:28");
+  check_page(project, "seen/report.html", {"1 changed line never ran: table.c:28"});
 }
 
 TEST_CASE("each of the user's diffs is listed, and a failed one can fail the run") {

@@ -59,7 +59,7 @@ json::array encode_messages(const json::array& messages) {
   return encoded;
 }
 
-json::object encode(const std::string& model, const json::value& request) {
+json::object encode_messages(const std::string& model, const json::value& request) {
   json::object body = {{"model", model}, {"max_tokens", output_cap(request)}, {"stream", true}};
   json::array tools;
   for (const json::value& tool : array_at(request, "tools"))
@@ -81,7 +81,7 @@ json::object encode(const std::string& model, const json::value& request) {
   return body;
 }
 
-json::object decode_message(const json::array& content) {
+json::object decode_blocks(const json::array& content) {
   std::string text;
   json::array calls;
   json::array native;
@@ -112,9 +112,9 @@ std::string_view decode_stop(const std::string& reason, bool has_calls) {
   return reason == "pause_turn" ? "paused" : "done";
 }
 
-json::object decode(const json::value& body) {
+json::object decode_messages(const json::value& body) {
   if (!member(body, "content").is_array()) throw Error("it has no `content`");
-  json::object message = decode_message(array_at(body, "content"));
+  json::object message = decode_blocks(array_at(body, "content"));
   const bool has_calls = !message["calls"].as_array().empty();
   json::object reply = {{"stop", decode_stop(text_at(body, "stop_reason"), has_calls)},
                         {"message", std::move(message)}};
@@ -132,14 +132,10 @@ json::object decode(const json::value& body) {
 
 }  // namespace
 
-const Provider kAnthropic = {"anthropic",
-                             "ANTHROPIC_API_KEY",
-                             "ANTHROPIC_BASE_URL",
-                             "https://api.anthropic.com",
-                             "/v1/messages",
-                             headers,
-                             encode,
-                             assemble_message,
-                             decode};
+const Provider kAnthropic = {"anthropic",          "ANTHROPIC_API_KEY",
+                             "ANTHROPIC_BASE_URL", "https://api.anthropic.com",
+                             "/v1/messages",       headers,
+                             encode_messages,      assemble_message,
+                             decode_messages};
 
 }  // namespace crs::host::model

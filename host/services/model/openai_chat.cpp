@@ -58,7 +58,7 @@ json::object encode_with(const char* cap_name, const std::string& model,
   return body;
 }
 
-json::object encode(const std::string& model, const json::value& request) {
+json::object encode_chat(const std::string& model, const json::value& request) {
   return encode_with("max_completion_tokens", model, request);
 }
 
@@ -69,7 +69,7 @@ json::object encode_legacy(const std::string& model, const json::value& request)
 /// Claude caches only up to a mark, which LiteLLM passes on. The marks stand where anthropic.cpp
 /// puts them: after the system prompt, and after each of the last two turns of the user.
 json::object encode_for_litellm(const std::string& model, const json::value& request) {
-  json::object body = encode(model, request);
+  json::object body = encode_chat(model, request);
   json::array& messages = body["messages"].as_array();
   int marks = 2;
   for (size_t i = messages.size(); i-- > 0;) {
@@ -91,7 +91,7 @@ json::object decode_call(const std::string& id, const json::value& function) {
           {"arguments", arguments_from(member(function, "arguments"))}};
 }
 
-json::object decode_message(const json::value& message, const std::string& reply_id) {
+json::object decode_choice(const json::value& message, const std::string& reply_id) {
   json::array calls;
   for (const json::value& call : array_at(message, "tool_calls")) {
     std::string id = text_at(call, "id");
@@ -110,14 +110,14 @@ json::object decode_message(const json::value& message, const std::string& reply
   return decoded;
 }
 
-json::object decode(const json::value& body) {
+json::object decode_chat(const json::value& body) {
   const json::array& choices = array_at(body, "choices");
   if (choices.empty() || !member(choices.front(), "message").is_object())
     throw Error("it has no `choices` with a `message`");
   const json::value& raw = member(choices.front(), "message");
   const std::string finish = text_at(choices.front(), "finish_reason");
   const std::string refusal = text_at(raw, "refusal");
-  json::object message = decode_message(raw, text_at(body, "id"));
+  json::object message = decode_choice(raw, text_at(body, "id"));
   json::object reply = {{"stop", message["calls"].as_array().empty() ? "done" : "calls"}};
   if (finish == "length") reply["stop"] = "truncated";
   if (finish == "content_filter" || !refusal.empty()) {
@@ -131,12 +131,12 @@ json::object decode(const json::value& body) {
 }
 
 constexpr Provider provider(std::string_view name, decltype(Provider::encode) encoder) {
-  return openai_provider(name, "/chat/completions", encoder, assemble_completion, decode);
+  return openai_provider(name, "/chat/completions", encoder, assemble_completion, decode_chat);
 }
 
 }  // namespace
 
-const Provider kOpenAi = provider("openai", encode);
+const Provider kOpenAi = provider("openai", encode_chat);
 const Provider kOpenAiLegacy = provider("openai-legacy", encode_legacy);
 const Provider kLiteLlm = provider("litellm", encode_for_litellm);
 

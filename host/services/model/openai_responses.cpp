@@ -15,7 +15,7 @@ json::object call_item(const json::value& call) {
           {"arguments", compact_json(object_at(call, "arguments"))}};
 }
 
-void add_user(json::array& input, const json::value& message) {
+void add_user_items(json::array& input, const json::value& message) {
   for (const json::value& result : array_at(message, "results"))
     input.push_back({{"type", "function_call_output"},
                      {"call_id", text_at(result, "id")},
@@ -24,7 +24,7 @@ void add_user(json::array& input, const json::value& message) {
     input.push_back({{"type", "message"}, {"role", "user"}, {"content", text}});
 }
 
-void add_assistant(json::array& input, const json::value& message) {
+void add_assistant_items(json::array& input, const json::value& message) {
   const json::array& own = array_at(member(message, "native"), "output");
   input.insert(input.end(), own.begin(), own.end());
   if (!own.empty()) return;
@@ -33,7 +33,7 @@ void add_assistant(json::array& input, const json::value& message) {
   for (const json::value& call : array_at(message, "calls")) input.push_back(call_item(call));
 }
 
-json::object encode(const std::string& model, const json::value& request) {
+json::object encode_responses(const std::string& model, const json::value& request) {
   // The server is to keep nothing of the target, so each request carries the reasoning so far.
   json::object body = {{"model", model},
                        {"max_output_tokens", output_cap(request)},
@@ -60,7 +60,7 @@ json::object encode(const std::string& model, const json::value& request) {
     body["instructions"] = system;
   json::array input;
   for (const json::value& message : array_at(request, "messages"))
-    (text_at(message, "role") == "user" ? add_user : add_assistant)(input, message);
+    (text_at(message, "role") == "user" ? add_user_items : add_assistant_items)(input, message);
   body["input"] = std::move(input);
   return body;
 }
@@ -87,7 +87,7 @@ std::string words_in(const json::array& output, const char* name) {
   return words;
 }
 
-json::object decode_message(json::array output) {
+json::object decode_items(json::array output) {
   json::array calls;
   for (json::value& item : output) {
     if (text_at(item, "type") != "function_call") continue;
@@ -103,11 +103,11 @@ json::object decode_message(json::array output) {
   return message;
 }
 
-json::object decode(const json::value& body) {
+json::object decode_responses(const json::value& body) {
   if (!member(body, "output").is_array()) throw Error("it has no `output`");
   const std::string cut_by = text_at(member(body, "incomplete_details"), "reason");
   const std::string refusal = words_in(array_at(body, "output"), "refusal");
-  json::object message = decode_message(array_at(body, "output"));
+  json::object message = decode_items(array_at(body, "output"));
   json::object reply = {{"stop", message["calls"].as_array().empty() ? "done" : "calls"}};
   if (text_at(body, "status") == "incomplete") reply["stop"] = "truncated";
   if (cut_by == "content_filter" || !refusal.empty()) {
@@ -122,7 +122,7 @@ json::object decode(const json::value& body) {
 
 }  // namespace
 
-const Provider kOpenAiResponses =
-    openai_provider("openai-responses", "/responses", encode, assemble_response, decode);
+const Provider kOpenAiResponses = openai_provider(
+    "openai-responses", "/responses", encode_responses, assemble_response, decode_responses);
 
 }  // namespace crs::host::model

@@ -11,7 +11,7 @@
 namespace crs::verify {
 namespace {
 
-constexpr size_t kLogBytes = 4000;
+constexpr size_t kEvidenceLogBytes = 4000;
 constexpr size_t kExamples = 3;
 
 void describe_scope(const Change& change, Tier& tier) {
@@ -45,7 +45,7 @@ void describe_regress(const TestRuns& tests, Tier& tier) {
     tier.summary = "The target has no tests.";
     return;
   }
-  tier.texts = {{"command", tests.command}, {"log", tail(tests.after->log, kLogBytes)}};
+  tier.texts = {{"command", tests.command}, {"log", tail(tests.after->log, kEvidenceLogBytes)}};
   if (!tests.after->passed) tier.state = TierState::not_checked;
   if (tests.after->passed)
     tier.summary = tests.with_own_tests ? "The target's tests pass, and so do the diff's own."

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kCandidateBytes = 4 << 10;
 constexpr size_t kKnownBytes = 8 << 10;
 
-constexpr const char* kAnswer = R"({
+constexpr const char* kFindAnswer = R"({
   "type": "object", "required": ["summary"],
   "properties": {"summary": {"type": "string", "description": "What you found, or why nothing crashes."}}})";
 
@@ -125,7 +125,7 @@ void find(const Task& task) {
                      .request = common + "Your suspect:\n" + suspects[i].text,
                      .scope = source.digest(),
                      .tools = source.tools({shell_tool(build), try_input_tool(build, on_crash)}),
-                     .answer_schema = kAnswer});
+                     .answer_schema = kFindAnswer});
   });
 }
 

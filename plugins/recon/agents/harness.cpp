@@ -20,7 +20,7 @@ constexpr const char* kTry = R"({
   "type": "object", "required": ["language", "source"],
   "properties": {"language": {"enum": ["c", "c++"]}, "source": {"type": "string"}}})";
 
-constexpr const char* kAnswer = R"({
+constexpr const char* kHarnessAnswer = R"({
   "type": "object", "required": ["summary"],
   "properties": {"summary": {"type": "string", "description": "What it covers, or why there is none."}}})";
 
@@ -89,7 +89,7 @@ void write_harness(const AgentSource& source, const Build& build, const AgentAre
                    .request = "Your area:\n" + area.text,
                    .scope = source.digest(),
                    .tools = source.tools({tool}),
-                   .answer_schema = kAnswer});
+                   .answer_schema = kHarnessAnswer});
   if (kept_file.empty()) return task.log("the model wrote no working harness for " + area.name);
   task.emit("harness/1", kept_text,
             {{"name", name}, {"file", kept_file}, {"entry_points", join(area.entry_points, ",")}});

@@ -7,7 +7,7 @@
 namespace crs {
 namespace {
 
-constexpr const char* kAnswer = R"({
+constexpr const char* kReviewAnswer = R"({
   "type": "object", "required": ["findings"],
   "properties": {"findings": {"type": "array", "items": {
     "type": "object",
@@ -47,7 +47,7 @@ void review_area(const Task& task, const AgentSource& source, const AgentArea& a
                        .request = threat_model_in_words(task) + "Your area:\n" + area.text,
                        .scope = source.digest(),
                        .tools = source.tools(),
-                       .answer_schema = kAnswer,
+                       .answer_schema = kReviewAnswer,
                        .check = std::bind_front(findings_of, source)});
   if (!answer) return;
   task.emit("review-finding/1", pretty_json({{"focus_areas", json_array({area.name})},

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kShownEntryPoints = 30;
 constexpr int kQuestions = 8;
 
-constexpr const char* kAnswer = R"({
+constexpr const char* kThreatsAnswer = R"({
   "type": "object", "required": ["context", "threats", "focus_areas"],
   "properties": {
     "context": {"type": "string", "description": "What the project is, and who gives it input."},
@@ -143,7 +143,7 @@ void model_threats(const Task& task) {
                                   entry_points_in_words(task),
                        .scope = source.digest(),
                        .tools = tools,
-                       .answer_schema = kAnswer,
+                       .answer_schema = kThreatsAnswer,
                        .check = std::bind_front(notes_of, source)});
   if (!answer) return;
   json::object notes = notes_of(source, *answer);

@@ -119,6 +119,29 @@ std::string Writer::callback(const ApiType& type, const std::string& hint) {
   return name;
 }
 
+std::string Writer::source_callback(const ApiType& type, const std::string& hint) {
+  Shape shape(type);
+  std::string body;
+  if (has_word(hint, "eof feof end") && !shape.result.is(Base::nothing)) {
+    body = "  return unread_size == 0;\n";
+  } else if (has_word(hint, "skip") && !shape.types.empty() &&
+             shape.types.back().is(Base::integer)) {
+    shape.names.back() = "count";
+    body =
+        "  size_t step = count <= 0 ? 0 : (size_t)count < unread_size ? (size_t)count : "
+        "unread_size;\n"
+        "  unread += step;\n  unread_size -= step;\n" +
+        callback_result(shape.result);
+  } else {
+    return callback(type, hint);
+  }
+  const std::string name = variable("handle_" + hint);
+  add_helper(name, fmt::format("static {}({}) {{\n{}}}\n",
+                               declaration(type_text(shape.result.written), name),
+                               parameter_list(shape.types, shape.names), body));
+  return name;
+}
+
 std::string Writer::reader(const ApiType& type) {
   Shape shape(type);
   shape.find_bytes(true);

@@ -291,8 +291,9 @@ const Callable* Catalog::destroyer(const std::string& type, const Callable& user
     // What is only closed may still need freeing.
     const int verb = has_word(one->name, "decref unref") ? 3
                      : has_word(one->name, "close")      ? (has_word(user.name, "new") ? 1 : 2)
-                     : has_word(one->name, "*free delete destroy") ? 2
-                                                                   : is_destroying_name(one->name);
+                     : has_word(one->name, "*free free* delete destroy")
+                         ? 2
+                         : is_destroying_name(one->name);
     return std::tuple(habits.after(*one) >= 0.5 && verb != 1, verb, -own_words(*one, type, user),
                       shared_prefix(one->name, user.name));
   });

@@ -16,7 +16,7 @@ namespace {
 /// Each check compiles the harness's units again.
 constexpr size_t kMostUnits = 50;
 constexpr size_t kMostPools = 2;
-constexpr uint64_t kExecutions = 200'000;
+constexpr uint64_t kCheckExecutions = 200'000;
 
 /// MemorySanitizer takes whatever other code wrote for uninitialised, the C++ library's included.
 bool is_all_instrumented(const Build& build, const Harness& harness) {
@@ -76,7 +76,7 @@ std::vector<std::string> try_check(const Build& build, const std::string& harnes
   const FuzzResult found = Fuzzer(both, copy.name)
                                .run({.corpus = corpus.path(),
                                      .seconds = seconds,
-                                     .executions = kExecutions,
+                                     .executions = kCheckExecutions,
                                      .dictionary = dictionary,
                                      .timeout_seconds = 1,
                                      .crashes_per_site = 2});

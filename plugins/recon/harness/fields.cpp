@@ -27,6 +27,17 @@ void Writer::fill_fields(const Held& held) {
         field.is_input() ? input_argument(field) : argument(*entry_, field, after);
     draft.body.line(fmt::format("{}{} = {};", held.member(), field.name, value));
   }
+  if (entry_->any_input()->role != Role::reader) return;
+  // The library calls the rest of a table of callbacks without asking whether they are there.
+  for (CXCursor field : children(clang_getTypeDeclaration(held.type.core))) {
+    const ApiType type = describe_type(clang_getCursorType(field));
+    const std::string name = spelling(field);
+    if (field.kind != CXCursor_FieldDecl || !type.is(Base::function, 1) ||
+        name == entry_->any_input()->name)
+      continue;
+    if (const std::string value = source_callback(type, name); value != null())
+      draft.body.line(fmt::format("{}{} = {};", held.member(), name, value));
+  }
 }
 
 void Writer::fill_settings(const Held& held) {

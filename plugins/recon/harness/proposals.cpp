@@ -24,7 +24,9 @@ double input_factor(const Callable& entry) {
 }
 
 double exposure_of(const Callable& entry, const Composition& composition) {
-  const bool parses = std::ranges::any_of(composition.draft.entry_points, is_parsing_name);
+  const bool opens_file = has_word(last_name(entry.name), "open") && entry.find(Role::path);
+  const bool parses =
+      opens_file || std::ranges::any_of(composition.draft.entry_points, is_parsing_name);
   const bool stores =
       has_word(last_name(entry.name), "set add append insert") || entry.find(Role::sink);
   const double purpose = is_writing_name(entry.name) ? 0.1 : parses ? 1 : stores ? 0.03 : 0.3;

@@ -10,9 +10,9 @@
 namespace crs::recon {
 namespace {
 
-constexpr size_t kMostSamples = 100;
+constexpr size_t kMostSampleFiles = 100;
 constexpr size_t kLargestSample = 64 << 10;
-constexpr size_t kMostKinds = 8;
+constexpr size_t kMostFileKinds = 8;
 constexpr size_t kMostOfAKind = 3;
 /// The smallest file of a kind is taken whole up to this size, as some parsers start at the end.
 constexpr size_t kLargestWhole = 256 << 10;
@@ -23,7 +23,7 @@ constexpr size_t kHeadBytes = 32 << 10;
 std::vector<std::string> spread_of(const fs::path& folder) {
   const std::vector<std::string> files = files_below(folder);
   std::vector<std::string> samples;
-  for (size_t i = 0; i < files.size(); i += files.size() / kMostSamples + 1)
+  for (size_t i = 0; i < files.size(); i += files.size() / kMostSampleFiles + 1)
     if (auto bytes = read_inside(folder, files[i], kLargestSample)) samples.push_back(*bytes);
   return samples;
 }
@@ -60,7 +60,7 @@ std::vector<std::string> sample_files(const Sources& sources, const std::string&
     if (!heads.empty()) kinds.push_back(std::move(heads));
   }
   rank_by(kinds, [](const std::vector<std::string>& heads) { return heads.size(); });
-  keep_first(kinds, kMostKinds);
+  keep_first(kinds, kMostFileKinds);
   for (const std::vector<std::string>& heads : kinds)
     samples.insert(samples.end(), heads.begin(), heads.end());
   return samples;

@@ -15,7 +15,7 @@ constexpr size_t kMostUsesOfAnObject = 10;
 constexpr size_t kMostUsesOfAChild = 3;
 constexpr size_t kMostRemovals = 2;
 constexpr size_t kMostSteps = 2;
-constexpr double kLeastNewWeight = 6;
+constexpr double kLeastWeightOfAUse = 6;
 
 bool removes_part(const Callable& function) {
   return has_word(last_name(function.name), "delete del remove erase") &&
@@ -149,7 +149,7 @@ Callables UsePicker::pick(Callables waiting, size_t most) {
   };
   while (picked.size() < most && !waiting.empty()) {
     const auto best = std::ranges::max_element(waiting, {}, gain);
-    if (gain(*best) < kLeastNewWeight) break;
+    if (gain(*best) < kLeastWeightOfAUse) break;
     picked.push_back(*best);
     reach.insert((*best)->reach.begin(), (*best)->reach.end());
     waiting.erase(best);

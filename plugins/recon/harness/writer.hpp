@@ -139,6 +139,8 @@ class Writer {
   // callbacks.cpp
   std::string callback(const ApiType& type, const std::string& hint);
   std::string reader(const ApiType& type);
+  /// One that goes with the reader, such as a skip or a test for the end.
+  std::string source_callback(const ApiType& type, const std::string& hint);
   std::string parameter_list(const std::vector<ApiType>& types,
                              const std::vector<std::string>& names) const;
   std::string callback_result(const ApiType& result);

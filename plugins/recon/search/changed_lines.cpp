@@ -83,7 +83,7 @@ void count_lines(const Build& build, const Harness& harness, const Tried& tried,
   }
 }
 
-std::string some_of(const std::vector<std::string>& lines) {
+std::string some_lines(const std::vector<std::string>& lines) {
   if (lines.size() <= kMostNamed) return join(lines, ", ");
   return fmt::format("{} and {} more, which coverage.json lists",
                      join({lines.begin(), lines.begin() + kMostNamed}, ", "),
@@ -96,11 +96,11 @@ std::vector<std::string> ChangedLines::sentences() const {
   if (ran.empty() && not_run.empty())
     return {"The change holds no statement of the library's, so there was none to run."};
   if (ran.empty())
-    return {"None of the changed code ran, so this run says nothing about it: " + some_of(not_run) +
-            "."};
+    return {"None of the changed code ran, so this run says nothing about it: " +
+            some_lines(not_run) + "."};
   std::vector<std::string> lines = {fmt::format("{} of {} changed lines ran: {}.", ran.size(),
-                                                ran.size() + not_run.size(), some_of(ran))};
-  if (!not_run.empty()) lines.push_back("Changed, and never run: " + some_of(not_run) + ".");
+                                                ran.size() + not_run.size(), some_lines(ran))};
+  if (!not_run.empty()) lines.push_back("Changed, and never run: " + some_lines(not_run) + ".");
   return lines;
 }
 

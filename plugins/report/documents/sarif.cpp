@@ -15,7 +15,7 @@ namespace crs::report {
 namespace {
 
 constexpr size_t kMostResults = 5000;  // GitHub keeps no more.
-constexpr size_t kMostFrames = 32;
+constexpr size_t kMostStackFrames = 32;
 constexpr size_t kMostMessageBytes = 2000;
 
 json::object message(std::string_view text) {
@@ -183,7 +183,7 @@ class Log {
                                       {"conflicting", "The other access"}}) {
       json::array frames;
       for (const json::value& frame : array_at(crash, name)) {
-        if (text_at(frame, "code") == "runtime" || frames.size() == kMostFrames) continue;
+        if (text_at(frame, "code") == "runtime" || frames.size() == kMostStackFrames) continue;
         frames.push_back(json::object{{"location", location(frame)}});
         if (std::string_view(name) == "stack" && is_in_target(text_at(frame, "file")))
           flow.insert(flow.begin(), frames.back());

@@ -9,7 +9,7 @@
 namespace crs::report {
 namespace {
 
-constexpr size_t kMostRows = 200;
+constexpr size_t kMostRecords = 200;
 constexpr size_t kMostSamples = 20;
 constexpr size_t kMostSampleBytes = 16 << 10;
 constexpr size_t kMostCellBytes = 300;
@@ -44,7 +44,7 @@ bool add_rows(json::array& rows, const Artifact& artifact, const json::value& vi
   const json::value records = pointer.empty() ? json::array(1, document) : at(document, pointer);
   if (!records.is_array()) return true;
   for (const json::value& record : records.get_array()) {
-    if (rows.size() == kMostRows) return false;
+    if (rows.size() == kMostRecords) return false;
     rows.push_back(row_of(record, view));
   }
   return true;

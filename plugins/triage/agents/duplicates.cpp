@@ -10,7 +10,7 @@
 namespace crs {
 namespace {
 
-constexpr const char* kAnswer = R"({
+constexpr const char* kDuplicateAnswer = R"({
   "type": "object", "required": ["reason", "judgement"],
   "properties": {
     "reason": {"type": "string"},
@@ -44,7 +44,7 @@ bool stands_alone(const Task& task, const AgentSource& source, const Bug& bug,
              .request = request,
              .scope = source.digest(),
              .tools = source.tools(),
-             .answer_schema = kAnswer,
+             .answer_schema = kDuplicateAnswer,
              .check = [&](const json::value& one) { check_judgement(source, bug, listed, one); }});
   if (!answer || text_at(*answer, "judgement") == "new") return true;
   give_opinion(task, bug, "duplicate",

@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* kCriteria[] = {"has_input", "repeats", "is_fault", "in_project", "is_stable"};
 
-constexpr const char* kAnswer = R"({
+constexpr const char* kGradeAnswer = R"({
   "type": "object",
   "required": ["has_input", "repeats", "is_fault", "in_project", "is_stable", "evidence", "passed"],
   "properties": {
@@ -51,7 +51,7 @@ void grade(const Task& task, const AgentSource& source, const Build& build, cons
                         fence("input", harness + ": " + input_in_words(input)),
              .scope = source.digest() + member.artifact,
              .tools = source.tools({replay}),
-             .answer_schema = kAnswer,
+             .answer_schema = kGradeAnswer,
              .check = [&](const json::value&) {
                if (!has_replayed) throw Error("Run the input with `replay` before you grade it.");
              }});

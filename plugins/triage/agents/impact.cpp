@@ -5,7 +5,7 @@
 namespace crs {
 namespace {
 
-constexpr const char* kAnswer = R"({
+constexpr const char* kImpactAnswer = R"({
   "type": "object",
   "required": ["summary", "reachability", "preconditions", "access_level", "citations"],
   "properties": {
@@ -53,7 +53,7 @@ void assess_impact(const Task& task, const AgentSource& source, const Bug& bug) 
                        .request = "The defect:\n" + bug_in_words(bug) + threat_model_in_words(task),
                        .scope = source.digest(),
                        .tools = source.tools(),
-                       .answer_schema = kAnswer,
+                       .answer_schema = kImpactAnswer,
                        .check = [&](const json::value& one) { report_of(source, one); }});
   if (answer) give_opinion(task, bug, "impact", report_of(source, *answer));
 }

@@ -9,7 +9,7 @@
 namespace crs {
 namespace {
 
-constexpr const char* kAnswer = R"({
+constexpr const char* kVoteAnswer = R"({
   "type": "object", "required": ["rationale", "verdict", "confidence"],
   "properties": {
     "rationale": {"type": "string"},
@@ -45,7 +45,7 @@ json::value cast_vote(const Task& task, const AgentSource& source, const Bug& bu
                        .request = "The claim:\n" + bug_in_words(bug),
                        .scope = fmt::format("{} voter {}", source.digest(), voter),
                        .tools = source.tools(),
-                       .answer_schema = kAnswer,
+                       .answer_schema = kVoteAnswer,
                        .check = [&](const json::value& one) { vote_of(source, one); }});
   return answer ? json::value(vote_of(source, *answer)) : nullptr;
 }

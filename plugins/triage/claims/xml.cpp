@@ -10,28 +10,28 @@
 namespace crs::triage {
 namespace {
 
-constexpr size_t max_depth = 64;
+constexpr size_t max_nesting = 64;
 
-struct Reader {
+struct XmlReader {
   XML_Parser parser;
   std::vector<Element> open = {Element()};
 };
 
 void start(void* data, const char* name, const char** attributes) {
-  Reader& reader = *static_cast<Reader*>(data);
+  XmlReader& reader = *static_cast<XmlReader*>(data);
   Element& element = reader.open.emplace_back(Element{name});
   for (; *attributes; attributes += 2) element.attributes[attributes[0]] = attributes[1];
-  if (reader.open.size() > max_depth) XML_StopParser(reader.parser, false);
+  if (reader.open.size() > max_nesting) XML_StopParser(reader.parser, false);
 }
 
 void end(void* data, const char*) {
-  std::vector<Element>& open = static_cast<Reader*>(data)->open;
+  std::vector<Element>& open = static_cast<XmlReader*>(data)->open;
   open.end()[-2].children.push_back(std::move(open.back()));
   open.pop_back();
 }
 
 void add_text(void* data, const char* text, int size) {
-  static_cast<Reader*>(data)->open.back().text.append(text, size);
+  static_cast<XmlReader*>(data)->open.back().text.append(text, size);
 }
 
 }  // namespace
@@ -49,7 +49,7 @@ std::string Element::text_of(std::string_view child) const {
 Element parse_xml(std::string_view text) {
   const std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser(
       XML_ParserCreate("UTF-8"), XML_ParserFree);
-  Reader reader{parser.get()};
+  XmlReader reader{parser.get()};
   XML_SetUserData(parser.get(), &reader);
   XML_SetElementHandler(parser.get(), start, end);
   XML_SetCharacterDataHandler(parser.get(), add_text);

@@ -39,7 +39,7 @@ def load(script: Path) -> Plugin:
 
 def imported_code() -> str:
     """Changes when a module that the script imports is edited or upgraded."""
-    files = sorted(filter(None, (getattr(module, "__file__", None) for module in list(sys.modules.values()))))
+    files = sorted(str(getattr(module, "__file__", "")) for module in list(sys.modules.values()))
     states = [(file, os.stat(file).st_size, os.stat(file).st_mtime_ns)
               for file in files if os.path.exists(file) and file != sys.argv[0]]
     return hashlib.sha256(repr((sys.executable, states)).encode()).hexdigest()

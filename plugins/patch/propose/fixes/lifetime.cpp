@@ -11,7 +11,7 @@
 namespace crs::propose {
 namespace {
 
-constexpr size_t kMostFrames = 3;
+constexpr size_t kMostFreeingFrames = 3;
 
 bool mentions(const Node& code, const std::string& path) {
   return code.any([&](const Node& node) { return node.path == path; });
@@ -181,9 +181,9 @@ class Lifetime {
 void keep_block_alive(const Fault& fault, Proposals& proposals) {
   if (fault.freed.empty()) return;
   Lifetime lifetime(fault, proposals);
-  for (size_t i = 0; i < std::min(fault.freed.size(), kMostFrames + 2); ++i)
+  for (size_t i = 0; i < std::min(fault.freed.size(), kMostFreeingFrames + 2); ++i)
     lifetime.at(*fault.freed[i], fault.is_on_path(*fault.freed[i]->function) ? 0 : 1);
-  for (size_t i = 0; i < std::min(fault.path.size(), kMostFrames); ++i)
+  for (size_t i = 0; i < std::min(fault.path.size(), kMostFreeingFrames); ++i)
     if (const Node& again = *fault.path[i]; again.is_statement && released_by(fault.program, again))
       lifetime.remove(again, 5);
 }

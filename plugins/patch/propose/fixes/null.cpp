@@ -9,7 +9,7 @@
 namespace crs::propose {
 namespace {
 
-constexpr size_t kMostFrames = 4;
+constexpr size_t kMostPointerFrames = 4;
 
 /// The pointers that a step follows, or hands to code that is taken to.
 std::vector<const Node*> followed_in(const Program& program, const Node& step) {
@@ -89,7 +89,7 @@ void name_and_test(const Fault& fault, const Node& call, Proposals& proposals) {
 
 void keep_pointer_from_null(const Fault& fault, Proposals& proposals) {
   // A null `this` shows only in a caller.
-  for (size_t frame = 0; frame < std::min(fault.path.size(), kMostFrames); ++frame) {
+  for (size_t frame = 0; frame < std::min(fault.path.size(), kMostPointerFrames); ++frame) {
     const Node& step = step_of(*fault.path[frame]);
     const Visit* last = fault.evidence.last_visit(step);
     const std::vector<const Node*> pointers = followed_in(fault.program, step);

@@ -9,7 +9,7 @@
 namespace crs::propose {
 namespace {
 
-constexpr size_t kMostFrames = 2;
+constexpr size_t kMostTagFrames = 2;
 
 /// `tag == constant`, as some other use of the member has it.
 struct Demand {
@@ -69,7 +69,7 @@ std::vector<const Node*> members_behind(const Program& program, const Node& step
 }  // namespace
 
 void heed_tags(const Fault& fault, Proposals& proposals) {
-  for (size_t frame = 0; frame < std::min(fault.path.size(), kMostFrames); ++frame) {
+  for (size_t frame = 0; frame < std::min(fault.path.size(), kMostTagFrames); ++frame) {
     const Node& step = step_of(*fault.path[frame]);
     const Visit* last = fault.evidence.last_visit(step);
     for (const Node* member : members_behind(fault.program, step)) {

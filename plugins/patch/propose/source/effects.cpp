@@ -7,7 +7,7 @@ namespace crs::propose {
 namespace {
 
 /// How far calls are followed.
-constexpr int kDeepest = 3;
+constexpr int kDeepestCall = 3;
 
 bool is_increment(const Node& node) {
   return node.kind == Kind::unary && (node.op.ends_with("++") || node.op.ends_with("--"));
@@ -31,7 +31,7 @@ bool has_effects(const Program& program, const Node& code, int depth) {
                                                !write->target->variable->is_static));
     if (node.kind != Kind::call || is_pure_library_call(node) || aborts(node)) return false;
     const Function* callee = program.callee(node);
-    return !callee || depth == kDeepest || has_effects(program, *callee->body, depth + 1);
+    return !callee || depth == kDeepestCall || has_effects(program, *callee->body, depth + 1);
   });
 }
 
@@ -66,7 +66,7 @@ bool never_returns(const Program& program, const Node& call, int depth) {
   const Function* callee = program.callee(call);
   if (!callee) return kEndings.contains(call.op) || aborts(call);
   const Node& body = *callee->body;
-  if (depth == kDeepest || body.children.empty() ||
+  if (depth == kDeepestCall || body.children.empty() ||
       body.any([](const Node& node) { return node.is(Kind::jump, "return"); }))
     return false;
   const Node& last = *body.children.back();
@@ -94,7 +94,7 @@ bool allocates(const Program& program, const Node& expression, int depth) {
   if (call.kind != Kind::call) return false;
   const Function* callee = program.callee(call);
   if (!callee) return kAllocators.contains(call.op) || is_allocator_hook(call);
-  return call.type.of == Type::pointer && depth < kDeepest &&
+  return call.type.of == Type::pointer && depth < kDeepestCall &&
          callee->body->any([&](const Node& node) { return allocates(program, node, depth + 1); });
 }
 
@@ -106,7 +106,7 @@ const Node* released_by(const Program& program, const Node& call, int depth) {
     return frees || is_release_hook(call) ? &call.arguments.back()->bare() : nullptr;
   }
   for (const Node* inner :
-       depth < kDeepest ? callee->body->all(Kind::call) : std::vector<const Node*>()) {
+       depth < kDeepestCall ? callee->body->all(Kind::call) : std::vector<const Node*>()) {
     const Node* freed = released_by(program, *inner, depth + 1);
     const auto index = freed && freed->variable ? callee->parameter_index(freed->op) : std::nullopt;
     if (index && *index < call.arguments.size()) return &call.arguments[*index]->bare();

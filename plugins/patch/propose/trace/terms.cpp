@@ -13,7 +13,7 @@
 namespace crs::propose {
 namespace {
 
-constexpr size_t kMostTerms = 70;
+constexpr size_t kMostTermsAtSite = 70;
 constexpr size_t kMostFields = 24;
 constexpr int kRecentStatements = 4;
 
@@ -121,8 +121,8 @@ class Collector {
       term.type = size_type();
       is_value = true;
     }
-    if ((!term.type.is_scalar() && term.type.of != Type::array) || terms.size() == kMostTerms ||
-        std::ranges::count(terms, term.text, &Term::text) > 0)
+    if ((!term.type.is_scalar() && term.type.of != Type::array) ||
+        terms.size() == kMostTermsAtSite || std::ranges::count(terms, term.text, &Term::text) > 0)
       return;
     term.code = is_value || term.type.of == Type::array
                     ? fmt::format("crs_put({}, (long)({}))", kind, term.text)

@@ -10,7 +10,7 @@ namespace crs::verify {
 namespace {
 
 constexpr size_t kMostFunctions = 4;
-constexpr double kSeconds = 30;
+constexpr double kAnalyzerSeconds = 30;
 
 /// Warnings that mean a mistake, not a style.
 const std::vector<std::string> kWarnings = {"-Wno-everything",
@@ -64,7 +64,7 @@ Command analysis_of(const Build& build, const Unit& unit, const std::string& fun
         "-analyze-function=" + function})
     flags.insert(flags.end(), {"-Xclang", word});
   Command command = build.compiler_command(unit, flags);
-  command.seconds = kSeconds;
+  command.seconds = kAnalyzerSeconds;
   return command;
 }
 

@@ -12,7 +12,7 @@
 namespace crs::verify {
 namespace {
 
-bool is_function(CXCursor cursor) {
+bool is_watched_function(CXCursor cursor) {
   const CXCursorKind kind = cursor.kind;
   return kind == CXCursor_FunctionDecl || kind == CXCursor_CXXMethod ||
          kind == CXCursor_Constructor || kind == CXCursor_Destructor;
@@ -100,7 +100,7 @@ class Rewriter {
   WatchedSource rewrite() {
     std::vector<CXCursor> functions;
     walk(ast_.root(), [&](CXCursor cursor) {
-      if (!is_function(cursor))
+      if (!is_watched_function(cursor))
         return !clang_Location_isInSystemHeader(clang_getCursorLocation(cursor));
       if (clang_isCursorDefinition(cursor) && role_of(cursor) == FileRole::harness)
         functions.push_back(cursor);
@@ -170,7 +170,7 @@ class Rewriter {
       if (cursor.kind != CXCursor_CallExpr) return true;
       --uses_as_value_[spelling(cursor)];
       const CXCursor callee = clang_getCursorReferenced(cursor);
-      if (!is_function(callee) || !is_of_library(callee)) return true;
+      if (!is_watched_function(callee) || !is_of_library(callee)) return true;
       if (is_written_out(cursor)) watch_call(cursor, callee);
       return true;
     });

@@ -38,7 +38,7 @@ Difference steady_difference(const Pair& pair) {
   return stores_other_data ? Difference::data : usual;
 }
 
-const char* in_words(Difference kind) {
+const char* difference_phrase(Difference kind) {
   switch (kind) {
     case Difference::rejected:
       return "It rejects input that was accepted and did no harm";
@@ -59,7 +59,7 @@ Objection objection_for(const StudyView& view, size_t index, Objection::Weight w
   const Pair& pair = view[index];
   const std::string calls = view.difference_in_words(pair.before, pair.after);
   return view.shown_by(index, {weight, TierName::behaviour,
-                               fmt::format("{}{}{}.", in_words(steady_difference(pair)),
+                               fmt::format("{}{}{}.", difference_phrase(steady_difference(pair)),
                                            calls.empty() ? "" : " (" + calls + ")", why)});
 }
 

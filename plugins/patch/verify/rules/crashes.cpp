@@ -11,7 +11,7 @@ namespace {
 
 constexpr size_t kLogBytes = 6000;
 /// Fewer runs than this say nothing about what separates them from others.
-constexpr size_t kQuorum = 8;
+constexpr size_t kCrashQuorum = 8;
 /// A run that took this many times the steps has not merely crossed the limit.
 constexpr uint64_t kFarSlower = 4;
 
@@ -63,7 +63,7 @@ std::optional<Blame> blame(const Observations& seen, const Survivor& one) {
   return Blame{doubt, "gets past the fault to a crash that it may have hidden, or that is new"};
 }
 
-Objection objection_for(const Blame& blame, bool is_known, const CrashReport& crash) {
+Objection crash_objection(const Blame& blame, bool is_known, const CrashReport& crash) {
   Objection objection{blame.weight, is_known ? TierName::reproduce : TierName::reattack,
                       fmt::format("{} {}: {}.", is_known ? "A known input" : "A new input",
                                   blame.reason, describe(crash))};
@@ -103,7 +103,7 @@ bool needs_tested_value(const StudyView& view, const PairList& crashing, const C
       ++tested;
       as_close += distance(same->last) <= furthest;
     }
-    if (tested >= kQuorum && as_close == 0) return true;
+    if (tested >= kCrashQuorum && as_close == 0) return true;
   }
   return false;
 }
@@ -151,7 +151,7 @@ std::optional<Objection> judge_crash(const StudyView& view, Id crash, const Pair
     const std::optional<Blame> blamed = blame(view.seen, survivor);
     if (!blamed || (found && blamed->weight == Objection::Weight::doubt)) continue;
     found = view.shown_by(
-        index, objection_for(*blamed, view[index].origin == Pair::Origin::known, report));
+        index, crash_objection(*blamed, view[index].origin == Pair::Origin::known, report));
     found->crash = crash;
     if (found->refuses()) break;
   }
@@ -186,15 +186,15 @@ Objections judge_known_inputs(const Observations& seen) {
              !is_known_crash(seen, crash))
       blamed = {Objection::Weight::refusal, "now leaks"};
     if (!blamed) continue;
-    objections.push_back(objection_for(*blamed, true, crash));
+    objections.push_back(crash_objection(*blamed, true, crash));
     objections.back().input = input.sample;
     return objections;
   }
   if (clean == 0 && moved) {
     objections.push_back(
-        objection_for({Objection::Weight::doubt,
-                       "gets past the fault, but none runs cleanly, as there is another"},
-                      true, moved->after.report));
+        crash_objection({Objection::Weight::doubt,
+                         "gets past the fault, but none runs cleanly, as there is another"},
+                        true, moved->after.report));
     objections.back().input = moved->sample;
   }
   return objections;
@@ -230,7 +230,7 @@ Objections judge_fuzzing(const Observations& seen) {
                      .was_harmless = !found.before && !has_witness && !found.was_undefined,
                      .has_witness = has_witness});
     if (!blamed) continue;
-    objections.push_back(objection_for(*blamed, false, found.after));
+    objections.push_back(crash_objection(*blamed, false, found.after));
     objections.back().input = found.input;
   }
   return objections;

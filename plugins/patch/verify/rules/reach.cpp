@@ -15,7 +15,7 @@ constexpr size_t kFewestCompared = 20;
 constexpr uint64_t kFewestExecutions = 2000;
 constexpr size_t kMostPlacesNamed = 5;
 
-std::string in_words(std::vector<std::string> places) {
+std::string places_in_words(std::vector<std::string> places) {
   const size_t more = places.size() - std::min(places.size(), kMostPlacesNamed);
   places.resize(places.size() - more);
   return join(places, ", ") + (more ? fmt::format(" and {} more", more) : "");
@@ -46,7 +46,7 @@ Objections judge_spots(const Observations& seen) {
       if (entry.second == fate) places.push_back(entry.first.text());
     if (!places.empty())
       objections.push_back(
-          doubt(TierName::behaviour, fmt::format(fmt::runtime(sentence), in_words(places))));
+          doubt(TierName::behaviour, fmt::format(fmt::runtime(sentence), places_in_words(places))));
   }
   return objections;
 }

@@ -7,7 +7,7 @@
 namespace crs::verify {
 namespace {
 
-constexpr size_t kLogBytes = 4000;
+constexpr size_t kTestLogBytes = 4000;
 
 /// The lines that tell of a failure, without what changes from run to run or moves with a patch.
 std::set<std::string> failures_in(const std::string& log) {
@@ -46,7 +46,7 @@ Objections judge_tests(const TestRuns& tests) {
                                   std::pair(&tests.with_own_tests, "its own versions of them")}) {
     if (!*run || (*run)->passed || !tests.before) continue;
     Objection objection = object_to(*tests.before, **run, name);
-    objection.log = tail((*run)->log, kLogBytes);
+    objection.log = tail((*run)->log, kTestLogBytes);
     if (objections.empty() || objection.refuses()) objections.push_back(std::move(objection));
   }
   return objections;

@@ -60,7 +60,12 @@ for word; do
   case $word in
     -stdlib=libc++) ;;
     -lc++ | -lc++abi | -l:libc++*.a | /usr/*/libc++*.a) words+=(-lstdc++) ;;
-    -lFuzzingEngine | /usr/lib/libFuzzingEngine.a) words+=(-fsanitize=fuzzer) ;;
+    -lFuzzingEngine | /usr/lib/libFuzzingEngine.a)
+      # A check that the library exists brings a main of its own, which libFuzzer's would clash with.
+      case "$PWD/ $*" in
+        */meson-private/* | */CMakeScratch/* | */CMakeTmp/* | *\ conftest.*) ;;
+        *) words+=(-fsanitize=fuzzer) ;;
+      esac ;;
     *) words+=("$word") ;;
   esac
 done

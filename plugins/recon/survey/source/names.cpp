@@ -65,12 +65,17 @@ bool is_writing_name(std::string_view function) {
 }
 
 bool is_creating_name(std::string_view function) {
-  return has_word(last_name(function), "new create *alloc allocate init initiali* make open setup");
+  // Some libraries run their words together, as in js_newstate.
+  return has_word(last_name(function),
+                  "new* create *alloc allocate init initiali* make open setup") &&
+         !has_word(last_name(function), "newline* newer newest");
 }
 
 bool is_destroying_name(std::string_view function) {
-  return has_word(last_name(function),
-                  "*free delete del destroy close release cleanup dispose deinit uninit fini end "
+  return !has_word(last_name(function), "freez* freetype freed freelist") &&
+         has_word(last_name(function),
+                  "*free free* unload delete del destroy close release cleanup dispose deinit "
+                  "uninit fini end "
                   "decref unref dealloc* term terminate finalize");
 }
 

@@ -26,7 +26,7 @@ std::string with_variables(const std::string& statement, const std::string& file
 void add_installed(const std::string& text, std::set<std::string>& names) {
   static const RE2 statement(
       R"((?im)^[ \t]*(?:install(?:_headers)?\s*\([^)]*|set\s*\(\s*\S*(?:public|install)[^)]*|)"
-      R"(\w*include_HEADERS.*|.*\bPUBLIC_HEADER\b.*|.*install.*include.*))",
+      R"(\w*include_HEADERS.*|.*\bPUBLIC_HEADER\b.*|.*install.*inc(?:lude|_?dir).*))",
       RE2::Latin1);
   static const RE2 header(R"(([\w.+-]+\.(?:h\+\+|(?:h|hh|hpp|hxx)\b)))", RE2::Latin1);
   const std::string joined = replace_all(replace_all(text, "\r", ""), "\\\n", " ");

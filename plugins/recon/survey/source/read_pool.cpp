@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kMostArguments = 3;
 
-std::string code_of(CXCursor cursor, std::string_view text) {
+std::string pool_code_of(CXCursor cursor, std::string_view text) {
   const size_t start = start_of(cursor).offset, end = end_of(cursor).offset;
   return std::string(start < end && end <= text.size() ? text.substr(start, end - start) : "");
 }
@@ -54,7 +54,7 @@ std::optional<Pool> read_pool(CXCursor cursor, std::string_view file_text) {
   const RE2 gives_more(fmt::format(R"(\b{0}\s*(\+\s*1\b|\*|\+\+)|(\b1\s*\+|\*|\+\+)\s*{0}\b)",
                                    RE2::QuoteMeta(size->name)),
                        RE2::Latin1);
-  if (RE2::PartialMatch(code_of(cursor, file_text), gives_more)) return std::nullopt;
+  if (RE2::PartialMatch(pool_code_of(cursor, file_text), gives_more)) return std::nullopt;
   return Pool{to_string(clang_Cursor_getMangling(cursor)),
               static_cast<size_t>(size - function.parameters.data()) + function.is_method()};
 }

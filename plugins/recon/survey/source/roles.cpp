@@ -100,6 +100,10 @@ void assign_buffers(ApiFunction& function) {
   for (size_t i = 0; i < parameters.size(); ++i) {
     Parameter& buffer = parameters[i];
     if (buffer.role != Role::unknown || !buffer.type.is_bytes() || is_user_data(buffer)) continue;
+    // What follows a callback is passed back to it.
+    if (buffer.type.is(Base::nothing, 1) && !buffer.type.is_const && i > 0 &&
+        parameters[i - 1].type.base == Base::function && !size_of(parameters, i, false))
+      continue;
     if (buffer.type.base == Base::character && is_path_name(buffer.name)) continue;
     const bool is_written = is_output(function, buffer);
     const bool is_spare =

@@ -21,7 +21,7 @@ void make_characters(ApiType& type, bool is_const) {
 }
 
 /// A default that is a built-in type has no cursor, so this looks for anything after the name.
-bool has_default(CXCursor parameter) {
+bool has_default_argument(CXCursor parameter) {
   return end_of(parameter).offset >
          position_of(clang_getCursorLocation(parameter)).offset + spelling(parameter).size();
 }
@@ -55,7 +55,8 @@ std::string template_arguments(CXCursor declaration) {
     const bool is_type = child.kind == CXCursor_TemplateTypeParameter;
     if (!is_type && child.kind != CXCursor_NonTypeTemplateParameter) continue;
     // A function's types come from its arguments.
-    if ((is_type && declaration.kind == CXCursor_FunctionTemplate) || has_default(child)) break;
+    if ((is_type && declaration.kind == CXCursor_FunctionTemplate) || has_default_argument(child))
+      break;
     arguments.emplace_back(is_type ? "char" : "0");
   }
   const bool is_class = declaration.kind == CXCursor_ClassTemplate;

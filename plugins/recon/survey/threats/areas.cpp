@@ -44,7 +44,7 @@ Functions with_callees(const SourceIndex& index, const Functions& starts) {
   return all;
 }
 
-double weight_of(const Threat& threat) {
+double threat_weight(const Threat& threat) {
   const double status = threat.status == "mitigated" || threat.status == "risk_accepted" ? 0.05
                         : threat.status == "partially_mitigated"                         ? 0.6
                                                                                          : 1;
@@ -145,7 +145,7 @@ std::vector<Area> areas_of_threats(const SourceIndex& index, const ThreatModel& 
         if (std::ranges::count(area->entry_points, function->name) == 0)
           area->entry_points.push_back(function->name);
     }
-    area->weight += weight_of(threat);
+    area->weight += threat_weight(threat);
     area->threats.push_back(threat.id);
   }
   std::erase_if(areas, [](const Area& area) { return area.functions.empty(); });

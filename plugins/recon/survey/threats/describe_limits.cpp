@@ -44,7 +44,7 @@ std::string exposure_of(const SourceIndex& index, const std::vector<Surface>& su
       counted(reached, "function"), top.name, place_of(top));
 }
 
-std::string history_of(const History& history) {
+std::string describe_history(const History& history) {
   std::map<std::string, int> counts;
   for (const Commit& fix : history.fixes)
     for (const std::string& file : fix.files) ++counts[file];
@@ -130,7 +130,7 @@ void describe_limits(ThreatModel& model, const Tree& tree, const SourceIndex& in
       formats_of(tree, index, surfaces),
       supply_of(index, surfaces),
       describe_costs(index),
-      history.fixes.empty() ? "" : history_of(history),
+      history.fixes.empty() ? "" : describe_history(history),
       kAfterTheSearch};
   std::erase(paragraphs, "");
   model.context = join(paragraphs, "\n\n");

@@ -60,7 +60,8 @@ while read -r identity harness kind title || [ -n "$identity" ]; do
   elif [[ $kind == *accepted ]]; then
     echo "skipped  $identity  $title (accepted)" && continue
   fi
-  [[ $kind == leak* ]] && export LEAKS=1 || export LEAKS=0
+  export LEAKS=0
+  [[ $kind != leak* ]] || LEAKS=1
   run_harness "$harness" "$here/inputs/$identity" >"$scratch/log" 2>&1 </dev/null
   status=$?
   grep -aq 'Running: ' "$scratch/log" || give_up "$harness ended before it read $identity."

@@ -160,6 +160,11 @@ std::vector<size_t> library_units(const BuildState& state, const Records& record
         role_by_name(folder + "/a.c") == FileRole::library && seen.insert(unit.source).second)
       library.push_back(index);
   }
+  // An amalgamation would define a second time what the units that it includes do.
+  std::erase_if(library, [&](size_t index) {
+    return std::ranges::count_if(records.units[index].unit.includes,
+                                 [&](const std::string& path) { return seen.contains(path); }) > 2;
+  });
   return library;
 }
 

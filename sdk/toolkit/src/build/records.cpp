@@ -22,7 +22,7 @@ Words words_of(const std::string& text, char end) {
   return parts.empty() ? Words() : Words(parts.begin(), parts.end() - 1);
 }
 
-RecordedUnit unit_from(const Words& words, const Words& includes, const std::string& object) {
+RecordedUnit recorded_unit(const Words& words, const Words& includes, const std::string& object) {
   RecordedUnit record{.unit = {}, .entry = words[3], .system_includes = {}};
   Unit& unit = record.unit;
   unit.folder = words[1];
@@ -60,7 +60,7 @@ Records read_records(const fs::path& folder, const std::string& layer, const std
     const Words words = words_of(read_record(folder, file, prefix), '\0');
     if (file.ends_with(".unit") && words.size() >= 4) {
       const Words includes = words_of(read_record(folder, key + ".includes", prefix), '\n');
-      records.units.push_back(unit_from(words, includes, layer + "/" + key + ".o"));
+      records.units.push_back(recorded_unit(words, includes, layer + "/" + key + ".o"));
     } else if (file.ends_with(".link") && words.size() >= 2) {
       records.links[key] = {words[0], absolute_in(words[0], words[1]),
                             Words(words.begin() + 2, words.end())};

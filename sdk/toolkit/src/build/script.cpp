@@ -55,7 +55,7 @@ std::string write_command(const std::string& path, const std::string& bytes) {
 
 bool was_built_by_recipe(const Harness& harness) { return is_below(harness.program, "/out"); }
 
-bool needs_recipe(const BuildState& state, const Harness& harness) {
+bool harness_needs_recipe(const BuildState& state, const Harness& harness) {
   const auto is_generated = [&](const std::string& path) {
     return std::ranges::binary_search(state.generated, path);
   };
@@ -148,7 +148,7 @@ std::string Build::build_script(const Words& names, const std::string& harness_f
   std::string links;
   for (const std::string& name : names) {
     const Harness& one = harness(name);
-    runs_recipe = runs_recipe || needs_recipe(*state_, one);
+    runs_recipe = runs_recipe || harness_needs_recipe(*state_, one);
     if (was_built_by_recipe(one)) continue;
     compiled.insert(one.units.begin(), one.units.end());
     links += link_command(*state_, one);

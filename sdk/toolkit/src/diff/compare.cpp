@@ -7,7 +7,7 @@
 namespace crs {
 namespace {
 
-using Lines = std::span<const std::string_view>;
+using LineSpan = std::span<const std::string_view>;
 
 /// Memory grows with the square of this. Beyond it, all that differs is one change.
 constexpr int kMaxEdits = 2000;
@@ -31,7 +31,7 @@ class Front {
 };
 
 /// The fronts before the one that reaches the end of both texts; nothing when there are too many.
-std::optional<std::vector<Front>> search(Lines a, Lines b) {
+std::optional<std::vector<Front>> search(LineSpan a, LineSpan b) {
   std::vector<Front> fronts;
   for (int edits = 0; edits <= kMaxEdits; ++edits) {
     Front front(edits);
@@ -51,7 +51,7 @@ std::optional<std::vector<Front>> search(Lines a, Lines b) {
 }
 
 /// Counted from 0.
-std::vector<LineChange> edit_script(Lines a, Lines b) {
+std::vector<LineChange> edit_script(LineSpan a, LineSpan b) {
   const int old_size = static_cast<int>(a.size());
   const int new_size = static_cast<int>(b.size());
   std::optional<std::vector<Front>> fronts = search(a, b);
@@ -79,8 +79,8 @@ std::vector<LineChange> edit_script(Lines a, Lines b) {
 std::vector<LineChange> changed_lines(std::string_view before, std::string_view after) {
   const std::vector<std::string_view> old_lines = whole_lines(before);
   const std::vector<std::string_view> new_lines = whole_lines(after);
-  Lines a = old_lines;
-  Lines b = new_lines;
+  LineSpan a = old_lines;
+  LineSpan b = new_lines;
   const long same_start = std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin();
   a = a.subspan(same_start);
   b = b.subspan(same_start);
