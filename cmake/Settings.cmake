@@ -11,6 +11,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # One set of flags for programs and libraries alike lets them share a precompiled header.
 add_compile_options(-fPIC -pthread -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# g++ takes a source that is joined with others for a header.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 option(CRS_WERROR "Treat warnings as errors" ON)
 if(CRS_WERROR)
   add_compile_options(-Werror)

@@ -55,7 +55,7 @@ class Selector {
     if (job && plugin && holder->takes_over.empty())
       throw Error(fmt::format("plugin '{}' cannot do the job '{}': it makes none of {}.",
                               plugin->name, role, join(job->makes, ", ")));
-    std::erase_if(selection_.plugins, [](const SelectedPlugin& plugin) { return !plugin.info; });
+    std::erase_if(selection_.plugins, [](const SelectedPlugin& one) { return !one.info; });
   }
 
   void set_all(const json::object& by_plugin) {

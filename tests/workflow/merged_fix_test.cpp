@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <random>
+#include <set>
 
 #include "history/bisection.hpp"
 #include "project.hpp"

@@ -99,7 +99,7 @@ TEST_CASE("a CMake project that forbids undefined symbols builds without a warni
   project.write("lib/CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.10)
 project(table C)
 add_library(table SHARED table.c)
-target_link_options(table PRIVATE -Wl,--no-undefined)
+target_link_options(table PRIVATE -Wl,--no-undefined -Wl,-fuse-ld=gold)
 )");
   CHECK_FALSE(contains(project.run("out", "--pipeline triage --input pov=povs"), "warning"));
   CHECK(project.bugs("out").size() == 2);

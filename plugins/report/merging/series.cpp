@@ -48,7 +48,7 @@ Message message_of(const JudgedPatch& patch, const Conclusion& conclusion) {
     const std::string title = replace_all(visible(final.bug.title), "\n", " ");
     const std::string function = text_at(final.bug.finding, "function", final.bug.file);
     if (message.subject.empty())
-      message.subject = visible(fmt::format("Fix a {} in {}", final.bug.category, function));
+      message.subject = visible(fmt::format("Fix the {} in {}", final.bug.category, function));
     message.body += "\n\n" + wrapped(fmt::format("Fixes crs bug {}: {}.",
                                                  short_identity(final.bug.identity), title));
   }

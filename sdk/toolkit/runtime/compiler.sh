@@ -78,6 +78,8 @@ while (($#)); do
     -Wl,*)
       word=$word,
       word=${word//,--no-undefined,/,} word=${word//,-z,defs,/,} word=${word//,-zdefs,/,}
+      # GNU ld passes over this option of the compiler's, and lld does not.
+      [[ ! $word =~ ,-fuse-ld=[^,]* ]] || word=${word/"${BASH_REMATCH[0]}"/}
       [[ $word == -Wl, ]] || link+=("${word%,}") ;;
     -Xlinker | -z) [[ $1 == --no-undefined || $word$1 == -zdefs ]] || link+=("$word" "$1") && shift ;;
     -x) flags+=(-x "$1") && shift ;;

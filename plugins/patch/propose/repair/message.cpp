@@ -28,7 +28,7 @@ std::string commit_message(const std::vector<Reason>& reasons, const CrashReport
   std::vector<std::string> paragraphs = {subject};
   for (const Reason& reason : reasons)
     paragraphs.push_back(wrapped(reason.explanation.cause + " " + reason.explanation.effect));
-  paragraphs.push_back(wrapped("Found as a " + describe(crash) + "."));
+  paragraphs.push_back(wrapped("The crash was: " + describe(crash) + "."));
   return join(paragraphs, "\n\n");
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
+#include <span>
 
 namespace crs::verify {
 namespace {
