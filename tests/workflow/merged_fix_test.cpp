@@ -110,6 +110,17 @@ TEST_CASE("from a scan to a merged fix, and a gate that sees the bug come back")
       read);
 }
 
+TEST_CASE("a commit is tried although the clone lacks one of its large files") {
+  const Project project;
+  project.write("lib/film.bin", "frames");
+  const History history = write_history(project);
+  project.command(
+      "cd lib && rm -f .git/objects/$(git hash-object film.bin | sed 's|..|&/|') film.bin");
+  project.run("out", "--pipeline triage --input pov=povs/near --set report.bisect=all");
+  CHECK(project.bug_in("out", "look_up").at_pointer("/history/introduced/commit") ==
+        history.guilty.c_str());
+}
+
 TEST_CASE("an acceptance that has expired counts again") {
   const Project project;
   const std::string options = "--pipeline triage --input pov=povs/zero --fail-on low";

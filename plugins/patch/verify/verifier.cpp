@@ -133,6 +133,7 @@ class Climb {
     Objections objections = judge_known_inputs(seen);
     // Its doubts come up again with the studies.
     std::erase_if(objections, [](const Objection& one) { return !one.refuses(); });
+    if (objections.empty() && request_.is_proposal) return judge_remaining_overruns(seen);
     return objections;
   }
 

@@ -200,6 +200,31 @@ Objections judge_known_inputs(const Observations& seen) {
   return objections;
 }
 
+/// One missing check can show at several statements. A guard at one of them hides only that
+/// symptom.
+Objections judge_remaining_overruns(const Observations& seen) {
+  const auto overruns_alike = [](const CrashReport& fault, const CrashReport& crash) {
+    return fault.site() && crash.site() && fault.site()->function == crash.site()->function &&
+           fault.freed.empty() && same_object(fault, crash) &&
+           (fault.object->offset < 0) == (crash.object->offset < 0);
+  };
+  for (const KnownInput& input : seen.known) {
+    const CrashReport& crash = input.after.report;
+    if (!input.after.crashed() || std::ranges::none_of(seen.own, [&](const CrashReport& fault) {
+          return overruns_alike(fault, crash);
+        }))
+      continue;
+    Objection objection =
+        doubt(TierName::reproduce,
+              fmt::format("The same function still overruns the same object: {}. One check may be "
+                          "missing for both, and this patch may stop only a symptom.",
+                          describe(crash)));
+    objection.input = input.sample;
+    return {objection};
+  }
+  return {};
+}
+
 Objections judge_crashes(const StudyView& view) {
   std::map<Id, PairList> by_crash;
   for (const size_t index : view.where([](const Pair& pair) { return crashed_run(pair); }))

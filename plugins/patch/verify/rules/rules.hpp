@@ -16,6 +16,8 @@ Objections judge_tests(const TestRuns& tests);
 /// crashes.cpp: what still crashes, or crashes now. The known inputs, the pairs of a study, and
 /// what only the fuzzer's build shows.
 Objections judge_known_inputs(const Observations& seen);
+/// Of a proposal only. A person who fixes one of two overruns has chosen to.
+Objections judge_remaining_overruns(const Observations& seen);
 Objections judge_crashes(const StudyView& view);
 Objections judge_fuzzing(const Observations& seen);
 /// leaks.cpp: blocks that the patched code does not free.

@@ -99,11 +99,14 @@ std::vector<std::string> git_tags_containing(const Task& task, const std::string
 void git_check_out(const Task& task, const std::string& revision, const fs::path& folder) {
   const auto repository = repository_of(task);
   if (!repository) throw Error("the target is in no git repository");
+  // A partial clone may lack its large files, which a build seldom needs.
+  constexpr const char* kScript = R"sh(git read-tree "$0" || exit
+    git checkout-index --all && exit
+    git ls-files --deleted | grep -Eq '\.(c|cc|cpp|cxx|h|hh|hpp)$' && exit 1 || exit 0)sh";
   const Mount tree{folder, "/tree", true};
   const Outcome outcome =
       run_in_repository(task, *repository,
-                        {.argv = {"sh", "-c", R"(git read-tree "$0" && git checkout-index --all)",
-                                  revision + ":" + repository->prefix},
+                        {.argv = {"sh", "-c", kScript, revision + ":" + repository->prefix},
                          .environment = {{"GIT_WORK_TREE", path_of(task, tree)}},
                          .mounts = {tree},
                          .folder = path_of(task, tree)});

@@ -38,6 +38,20 @@ TEST_CASE("a known input of the fault must be able to run") {
   CHECK(judge_known({input}) == kSilent);
 }
 
+TEST_CASE("an overrun that remains in the same function and object is a doubt") {
+  const auto judge_with = [](const CrashReport& other) {
+    Scene scene;
+    scene.known = {known("a", overflow()), known("b", other, other)};
+    return judge_remaining_overruns(scene);
+  };
+  CrashReport nearby = overflow({at("parse", 30), at("load", 50)});
+  CHECK(judge_with(nearby) == doubted(reproduce, "may stop only a symptom."));
+  CHECK(judge_with(overflow({at("parse", 30)}, 6)) == kSilent);
+  CHECK(judge_with(overflow({at("print", 90)})) == kSilent);
+  nearby.object->offset = -1;
+  CHECK(judge_with(nearby) == kSilent);
+}
+
 TEST_CASE("a known input that still crashes refuses the patch") {
   const Objections found =
       judge_known({known("a", overflow()), known("b", overflow(), overflow())});
