@@ -123,7 +123,7 @@ void choose_sites(const Program& program, const std::vector<const Function*>& fu
 
 size_t trace_words(const Evidence& evidence) {
   return evidence.sites.empty()
-             ? CRS_FIRST_RECORD
+             ? size_t{CRS_FIRST_RECORD}
              : evidence.sites.back().record + record_words(evidence.sites.back());
 }
 

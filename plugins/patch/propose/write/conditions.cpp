@@ -117,7 +117,7 @@ class Writer {
       return operand(atom->text, "==") + (atom->type.name == "char" ? " == '\\0'" : " == 0");
     Sum left;
     for (const Part& part : sum.variables())
-      if (left.parts.empty() || part.times > 0 == left.parts[0].times > 0)
+      if (left.parts.empty() || (part.times > 0) == (left.parts[0].times > 0))
         left.parts.push_back(part);
     const long long sign = !left.parts.empty() && left.parts[0].times < 0 ? -1 : 1;
     return operand(left.scaled(sign).text(), "==") +

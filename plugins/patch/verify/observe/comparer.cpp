@@ -169,7 +169,7 @@ bool Comparer::is_worth_pairing(const Run& after, Pair::Origin origin) {
 
 std::vector<Comparer::Tried> Comparer::add(const Inputs& inputs, Pair::Origin origin,
                                            double seconds) {
-  const RunMode mode{.flags = origin == Pair::Origin::known ? PROBE_PATIENT : 0U,
+  const RunMode mode{.flags = origin == Pair::Origin::known ? uint32_t{PROBE_PATIENT} : 0U,
                      .seconds = seconds / 2};
   std::vector<Tried> tried;
   std::vector<size_t> chosen;
@@ -295,7 +295,7 @@ void Comparer::fail_allocations() {
 
 void Comparer::run_alone(Pair& pair) {
   const RunMode mode{
-      .flags = PROBE_ALONE | (pair.origin == Pair::Origin::known ? PROBE_PATIENT : 0U),
+      .flags = PROBE_ALONE | (pair.origin == Pair::Origin::known ? uint32_t{PROBE_PATIENT} : 0U),
       .seconds = kPatientSeconds};
   pair.before = run(before_, {pair.input}, mode)[0];
   pair.after = run(after_, {pair.input}, mode)[0];
