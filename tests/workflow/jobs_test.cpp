@@ -1,6 +1,8 @@
 // Replacing one job with a Python plugin, as `crs plugin new --job` writes it.
 #include <fmt/format.h>
 
+#include <crs/toolkit/triage.hpp>
+
 #include "project.hpp"
 
 using namespace crs;
@@ -161,4 +163,11 @@ def check(task):
               (test::source_dir() / "artifact-types/build/manifest.schema.json").native()))));
   project.run("out", "--pipeline triage --input pov=povs --plugin-path check --with check");
   CHECK(project.read_json("out/seen.json") == json::array{"table_fuzzer"});
+}
+
+TEST_CASE("bugs that another triage names only by their kind get identities of their own") {
+  const std::vector<Bug> bugs = bugs_in(parse_json(R"({"findings": [
+    {"id": "a", "verdict": "true_positive", "file": "a.c", "line": 1, "category": "k", "title": "k"},
+    {"id": "b", "verdict": "true_positive", "file": "a.c", "line": 9, "category": "k", "title": "k"}]})"));
+  CHECK(bugs.at(0).identity != bugs.at(1).identity);
 }

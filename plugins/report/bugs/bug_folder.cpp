@@ -40,8 +40,7 @@ void add_crash(Bug& bug, const CrashReport& report) {
   }
   if (bug.title.empty()) bug.title = describe(report);
   if (bug.category.empty()) bug.category = report.kind;
-  if (!bug.finding.contains("identity"))
-    bug.identity = sha256(join({bug.file, bug.category, bug.title}, "\n")).substr(0, 16);
+  if (!bug.finding.contains("identity")) bug.identity = derived_identity(bug);
 }
 
 bool has_harness(const Build& build, const std::string& name) {

@@ -116,7 +116,8 @@ std::optional<Claims> claims_in_gcc_json(const json::value& document) {
     if (text_at(one, "kind") == "note" || locations.empty()) continue;
     Claim claim = diagnostic(text_at(one, "kind"), text_at(one, "message"), text_at(one, "option"));
     claim.file = text_at(member(locations[0], "caret"), "file");
-    claim.line = static_cast<int>(integer_at(member(locations[0], "caret"), "line"));
+    const json::value& line = member(member(locations[0], "caret"), "line");
+    claim.line = number_in(line.is_string() ? std::string(line.get_string()) : compact_json(line));
     claim.cwe = static_cast<int>(integer_at(member(one, "metadata"), "cwe"));
     claims.push_back(std::move(claim));
   }

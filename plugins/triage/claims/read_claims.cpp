@@ -21,6 +21,10 @@ std::string as_typed(std::string_view pasted) {
   std::string text = valid_utf8(trim(without_bom(pasted)));
   for (const auto& [from, to] : {std::pair{"\r\n", "\n"}, {"\r", "\n"}, {"\u00a0", " "}})
     if (contains(text, from)) text = replace_all(std::move(text), from, to);
+  static const RE2 padding(R"( +\n)"), fence(R"((?s)```(?:ya?ml|csv|xml|text|)\n(.*)\n```)");
+  if (contains(text, " \n")) RE2::GlobalReplace(&text, padding, "\n");
+  if (std::string inner; RE2::FullMatch(text, fence, &inner) && !contains(inner, "```"))
+    text = inner;
   if (contains(text, "\x1b")) RE2::GlobalReplace(&text, colour, "");
   if (RE2::Replace(&text, opening, R"(\1)") && text.ends_with("```")) text.resize(text.size() - 3);
   return text;

@@ -119,6 +119,19 @@ TEST_CASE("what holds no findings says why") {
   CHECK(claims_in_text(R"({"findings": []})").empty());
 }
 
+TEST_CASE("a line survives padding, fences, quotes and a spreadsheet's exponent") {
+  for (
+      const char* text :
+      {"==1== Invalid read of size 1  \n==1==    at 0x1: f (a.c:12)  \n==1==  \n",
+       "```csv\nFile,Line,Message\na.c,1.2E+01,Overflow\n```",
+       R"([{"kind": "warning", "message": "m", "locations": [{"caret": {"file": "a.c", "line": "12"}}]}])"}) {
+    INFO(text);
+    const Claims claims = claims_in_text(text);
+    REQUIRE(claims.size() == 1);
+    CHECK(claims[0].line == 12);
+  }
+}
+
 TEST_CASE("a damaged file gives claims or a reason, and never an exception") {
   std::mt19937 dice(1);
   for (int round = 0; round < 2000; ++round) {

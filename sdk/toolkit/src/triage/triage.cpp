@@ -20,8 +20,7 @@ Bug bug_of(const json::value& finding) {
   bug.harness = text_at(finding, "harness");
   bug.minimised = text_at(finding, "minimised");
   bug.identity = text_at(finding, "identity");
-  if (bug.identity.empty())
-    bug.identity = sha256(join({bug.file, bug.category, bug.title}, "\n")).substr(0, 16);
+  if (bug.identity.empty()) bug.identity = derived_identity(bug);
   bug.finding = finding.as_object();
   return bug;
 }
@@ -81,6 +80,13 @@ void sort_findings(json::array& findings) {
 }
 
 }  // namespace
+
+std::string derived_identity(const Bug& bug) {
+  // A title that names only the kind of fault is the same for many bugs of a file.
+  const bool is_bare = bug.title == bug.category || bug.title.starts_with(bug.category + "(");
+  const std::string line = is_bare ? ":" + std::to_string(bug.line) : "";
+  return sha256(join({bug.file + line, bug.category, bug.title}, "\n")).substr(0, 16);
+}
 
 std::vector<Bug> bugs_in(const json::value& triage) {
   std::map<std::string, std::vector<const json::value*>> duplicates;

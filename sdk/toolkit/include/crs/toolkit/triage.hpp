@@ -47,4 +47,7 @@ BugInput smallest_input(const Task& task, const Bug& bug);
 /// Puts `findings` in the reference order and counts `summary` again, after a change to them.
 void sort_and_count(json::object& triage);
 
+/// For a bug whose triage gave it no identity.
+std::string derived_identity(const Bug& bug);
+
 }  // namespace crs
