@@ -51,6 +51,14 @@ std::optional<Blame> blame(const Observations& seen, const Survivor& one) {
   if (kin == Kinship::other_route)
     return Blame{doubt, "reaches the same statement by another route, and still crashes there"};
   if (is_as_before) return std::nullopt;
+  // Any edit moves the globals, and with them what an index far out of bounds lands on.
+  const bool may_be_layout = crash.kind == "global-buffer-overflow" && !one.is_in_change &&
+                             std::ranges::none_of(crash.stack, [&](const Frame& frame) {
+                               return seen.change.changes_function_of(frame);
+                             });
+  if (one.was_harmless && may_be_layout)
+    return Blame{doubt,
+                 "now overruns a global outside the patch, perhaps as the globals have moved"};
   if (one.was_harmless && !(one.was_rejected && one.has_witness))
     return Blame{refusal, "ran cleanly without the patch, and now crashes"};
   if (one.was_harmless) return Blame{doubt, "was rejected, and now gets as far as another bug"};

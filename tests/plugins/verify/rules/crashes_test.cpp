@@ -228,6 +228,13 @@ TEST_CASE("the fuzzer's new crash refuses the patch unless the old run is suspec
   CHECK(judge_fuzzing(scene) == kSilent);
 }
 
+TEST_CASE("a new overrun of a global, away from the patch, is only a doubt") {
+  Scene scene;
+  scene.fuzzing = {
+      .crashes = {{{"fuzz", "new"}, crash_of_kind("global-buffer-overflow", {at("print", 90)})}}};
+  CHECK(judge_fuzzing(scene) == doubted(reattack, "as the globals have moved"));
+}
+
 // ---- Leaks
 
 TEST_CASE("the fault's block leaking by another path is a doubt") {
