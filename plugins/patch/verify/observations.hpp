@@ -108,7 +108,8 @@ struct Run {
   End end = End::not_run;
   bool is_rejected = false;  ///< The library told the harness that the input is bad.
   bool is_novel = false;     ///< It took a block that no run before it took as often.
-  uint32_t errors = 0;       ///< Negative and null answers, and exceptions.
+  bool leaves_file_open = false;
+  uint32_t errors = 0;  ///< Negative and null answers, and exceptions.
   /// For each call in the harness, a bit for each kind of value that it returned.
   std::array<uint8_t, 64> answers = {};
   std::vector<Call> calls = {};  ///< The first few.

@@ -74,7 +74,12 @@ class Batch {
     }
     size_t fresh = 0;
     try_harnesses(run_fresh, [&](const Attempt& attempt, const std::string&) {
-      return is_clean(attempt) && was_seen_to_crash(attempt.input.label("source")) &&
+      // A stack that runs out inside the sanitizer cannot be unwound, and a fresh one starts
+      // elsewhere.
+      const CrashReport& report = attempt.replay.report;
+      const bool lacks_stack = report.kind == "stack-overflow" && !report.site();
+      return (lacks_stack ||
+              (is_clean(attempt) && was_seen_to_crash(attempt.input.label("source")))) &&
              ++fresh <= max_fresh;
     });
   }

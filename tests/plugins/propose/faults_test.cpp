@@ -49,6 +49,10 @@ TEST_CASE("a bound is stated in the caller's variables, with the code for its tr
        {"wabc", "bytes.c", "malloc(count * sizeof *words)"}});
 }
 
+TEST_CASE("a record is as large as the struct that it is read as") {
+  check_repairs({{"va", "bytes.c", "if (size < sizeof(struct point))"}});
+}
+
 TEST_CASE("a guard leaves with the count so far, and not with a success") {
   check_repairs({{"c\x01\x04", "bytes.c", "sizeof steps[0]) return done;"},
                  {"d\x60\x01", "bytes.c", "sizeof codes) {\n    status = ERR_BIG;"}});

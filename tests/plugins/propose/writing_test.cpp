@@ -1,56 +1,12 @@
 // Conditions, exits and edits for small sources, as the text that they leave. Nothing is traced.
-#include <crs/toolkit/ast.hpp>
 #include <crs/toolkit/text.hpp>
 #include <random>
 
-#include "propose/write/conditions.hpp"
 #include "propose/write/corrections.hpp"
-#include "propose/write/exits.hpp"
-#include "support/catch.hpp"
-#include "support/program.hpp"
+#include "source.hpp"
 
 namespace crs::propose {
 namespace {
-
-class Source {
- public:
-  explicit Source(const std::string& text) {
-    folder_.write("a.c", text);
-    const Ast ast = SourceParser(folder_.path(), {folder_.path()})
-                        .parse(folder_ / "a.c", {}, {}, kSyntaxOptions);
-    REQUIRE(ast.first_error().empty());
-    read_unit(
-        ast, false,
-        [](const std::string& file) {
-          return file.ends_with("/a.c") ? std::optional<std::string>("a.c") : std::nullopt;
-        },
-        fault.program);
-  }
-
-  /// The outermost node that is written so.
-  const Node& at(const std::string& code) const {
-    for (const Function& function : fault.program.files.at("a.c").functions)
-      if (const auto found =
-              function.body->all([&](const Node& node) { return node.text == code; });
-          !found.empty())
-        return *found[0];
-    throw Error("no node for " + code);
-  }
-
-  /// The test for when `condition`, taken in mathematical integers, is false at `use()`.
-  std::string failure_of(const std::string& condition) const {
-    return failure_test(fault, claims_of(at(condition), true), at("use()"));
-  }
-
-  Statements exit_for(Trouble trouble) const {
-    return exits_at(fault, at("use()"), {trouble, "it is wrong"}).at(0).statements;
-  }
-
-  Fault fault;
-
- private:
-  test::Workspace folder_;
-};
 
 std::string failure_of(const std::string& parameters, const std::string& condition,
                        const std::string& guard = "") {
@@ -140,6 +96,60 @@ int f(const char* p, size_t size) {
   CHECK(source.exit_for(Trouble::invalid).back() == "return B;");
   CHECK(source.exit_for(Trouble::too_large).back() == "return C;");
   CHECK(source.exit_for(Trouble::no_memory).back() == "return D;");
+}
+
+TEST_CASE("an exit closes the files that the function has opened") {
+  const Source source(R"(
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+void use(void);
+int f(const char* path) {
+  FILE* log = fopen("log", "w");
+  if (!log) return -1;
+  int in = open(path, O_RDONLY);
+  use();
+  fclose(log);
+end:
+  close(in);
+  return 0;
+})");
+  CHECK(source.exit_for(Trouble::invalid) ==
+        Statements{"close(in);", "fclose(log);", "return -1;"});
+}
+
+TEST_CASE("a function that tells what it found fails as it does when nothing matches") {
+  const Source source(R"(
+enum kind { ONE, TWO, THREE };
+void use(void);
+enum kind f(int tag) {
+  use();
+  if (tag == 'a') return ONE;
+  else if (tag == 'b') return TWO;
+  else return THREE;
+})");
+  CHECK(source.exit_for(Trouble::truncated) == Statements{"return THREE;"});
+}
+
+TEST_CASE("only a function that already ends the process on an error gets another such exit") {
+  const std::string program = R"(
+#include <stdio.h>
+#include <stdlib.h>
+#define SAY(text) { fputs(text, stderr); }
+#define MUST(test) do { if (!(test)) exit(1); } while (0)
+void use(void);
+int g(int n) {
+  if (n == 9) {
+    SAY("bad kind");
+    exit(2);
+  }
+  return n;
+}
+)";
+  CHECK(Source(program + "void f(int n) { MUST(n); use(); }").exit_for(Trouble::invalid) ==
+        Statements{R"(SAY("it is wrong");)", "exit(2);"});
+  CHECK(Source(program + "void f(int n) { use(); }").exit_for(Trouble::invalid) ==
+        Statements{"return;"});
 }
 
 TEST_CASE("a loop that reports a bad entry and goes on does so for the new one too") {

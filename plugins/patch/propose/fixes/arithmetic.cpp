@@ -5,6 +5,7 @@
 #include <crs/toolkit/text.hpp>
 
 #include "propose/fixes/establish.hpp"
+#include "propose/source/ordering.hpp"
 #include "propose/write/conditions.hpp"
 
 namespace crs::propose {
@@ -129,6 +130,17 @@ void widen(const Program& program, const Wrap& wrap, const std::string& cause, i
        {"Widen " + name, cause, fmt::format("{} now holds the whole value.", as_code(name))}});
 }
 
+/// A test by division holds only for factors that are not negative.
+Claims signs_of_factors(const Evidence& evidence, const Node& product) {
+  Claims claims;
+  for (const Node* factor : product.children)
+    if (std::ranges::any_of(evidence.visits(product), [&](const Visit* visit) {
+          return visit->value_of(sum_of(*factor)).value_or(0) < 0;
+        }))
+      claims.push_back({.sum = sum_of(*factor)});
+  return claims;
+}
+
 void prevent(const Fault& fault, const Wrap& wrap, int cost, Proposals& proposals) {
   const Node& value = *wrap.value;
   const std::string cause =
@@ -145,10 +157,12 @@ void prevent(const Fault& fault, const Wrap& wrap, int cost, Proposals& proposal
       .cause = cause,
       .cost = cost,
       .can_break_silently = true};
-  if (!wrap.is_below) {
+  const bool is_product = value.op == "*" && !wrap.type.is_unsigned;
+  if (!wrap.is_below || is_product) {
     const auto [name, header] = maximum_of(wrap.type, value.file());
-    need.claims = {at_least(
-        Atom{.text = name, .type = wrap.type, .value = range_of(wrap.type).second}, sum_of(value))};
+    need.claims = is_product ? signs_of_factors(fault.evidence, value) : Claims();
+    need.claims.push_back(at_least(
+        Atom{.text = name, .type = wrap.type, .value = range_of(wrap.type).second}, sum_of(value)));
     need.refusal = {Trouble::too_large, "value too large"};
     if (!header.empty()) need.more = include(value.file(), header);
   }
@@ -160,6 +174,32 @@ void prevent(const Fault& fault, const Wrap& wrap, int cost, Proposals& proposal
                    replace(left, cast_to("unsigned " + wrap.type.name, left.text, left)),
                    {"Shift an unsigned value", cause,
                     "The bits are the same, and the shift is now defined."}});
+}
+
+std::optional<Wrap> wrap_in_step(const Evidence& evidence, const Visit& visit) {
+  for (const Node* node : nodes_of(*visit.site->node))
+    if (const std::optional<Wrap> wrap = wrap_at(*node, visit); wrap && !is_meant(evidence, *node))
+      return wrap;
+  return std::nullopt;
+}
+
+/// Those that size a block first, since all later sums rely on it. Then the latest first.
+std::vector<Wrap> wraps_in(const Fault& fault) {
+  std::vector<Wrap> wraps;
+  for (const Visit* visit : fault.evidence.latest_visits()) {
+    const Function& function = *visit->site->node->function;
+    const bool is_near = fault.is_on_path(function) ||
+                         std::ranges::count(fault.allocated, &function, &Node::function) > 0;
+    if (const auto wrap = is_near ? wrap_in_step(fault.evidence, *visit) : std::nullopt)
+      wraps.push_back(*wrap);
+  }
+  order_by(wraps, [&](const Wrap& wrap) {
+    return !wrap.value->statement().any([&](const Node& call) {
+      return call.holds(*wrap.value) && allocates(fault.program, call);
+    });
+  });
+  if (wraps.size() > kMostWraps) wraps.resize(kMostWraps);
+  return wraps;
 }
 
 void bound_shift(const Fault& fault, Proposals& proposals) {
@@ -184,21 +224,9 @@ void bound_shift(const Fault& fault, Proposals& proposals) {
 
 void keep_from_wrapping(const Fault& fault, Proposals& proposals) {
   if (contains(fault.crash.kind, "shift")) bound_shift(fault, proposals);
-  size_t found = 0;
-  for (const Visit* visit : fault.evidence.latest_visits()) {
-    const Node& step = *visit->site->node;
-    if (!fault.is_on_path(*step.function) &&
-        std::ranges::count(fault.allocated, step.function, &Node::function) == 0)
-      continue;
-    for (const Node* node : nodes_of(step)) {
-      const std::optional<Wrap> wrap = wrap_at(*node, *visit);
-      if (!wrap || found == kMostWraps) continue;
-      if (is_meant(fault.evidence, *node)) continue;
-      prevent(fault, *wrap, static_cast<int>(found++) - 1 + (is_aside(fault, *wrap) ? 8 : 0),
-              proposals);
-      break;
-    }
-  }
+  int cost = -1;
+  for (const Wrap& wrap : wraps_in(fault))
+    prevent(fault, wrap, cost++ + (is_aside(fault, wrap) ? 8 : 0), proposals);
 }
 
 void keep_divisor_from_zero(const Fault& fault, Proposals& proposals) {

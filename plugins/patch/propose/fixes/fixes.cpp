@@ -14,13 +14,14 @@ std::vector<Fixer> fixers_for(const CrashReport& crash) {
   const std::string& kind = crash.kind;
   if (kind == "memory-leak") return {release_block};
   if (kind == "stack-overflow") return {bound_depth};
-  if (kind == "timeout") return {make_progress, heed_failures, keep_from_wrapping};
+  if (kind == "timeout")
+    return {make_progress, heed_short_reads, heed_failures, keep_from_wrapping};
   if (kind == "assertion-failure" || kind == "abort")
     return {turn_assertion_into_error, heed_failures};
   if (kind == "division-by-zero") return {keep_divisor_from_zero, heed_failures};
   if (kind == "null-dereference")
-    return {heed_tags, keep_pointer_from_null, heed_failures, initialise};
-  if (kind == "use-of-uninitialized-value") return {heed_failures, initialise};
+    return {heed_tags, keep_pointer_from_null, keep_to_elements, heed_failures, initialise};
+  if (kind == "use-of-uninitialized-value") return {heed_short_reads, heed_failures, initialise};
   if (contains(kind, "after-free") || kind == "double-free")
     return {keep_block_alive, heed_failures};
   if (kind == "wild-access")
@@ -43,8 +44,15 @@ void Proposals::add(Candidate candidate) {
 }
 
 void Proposals::note(const Node& place, const std::string& cause) {
-  if (std::ranges::count(violations, cause, &Violation::cause) == 0)
+  // Each way to establish a property adds a sentence of its own to the cause.
+  const auto opening = [](const std::string& text) { return text.substr(0, text.find(". ") + 1); };
+  const auto known = std::ranges::find_if(violations, [&](const Violation& one) {
+    return opening(one.cause + " ") == opening(cause + " ");
+  });
+  if (known == violations.end())
     violations.push_back({&place, cause});
+  else if (known->cause == opening(cause))
+    known->cause = cause;
 }
 
 Proposals proposals_for(const Fault& fault) {

@@ -41,6 +41,7 @@ struct Proposals {
 Proposals proposals_for(const Fault& fault);
 
 void keep_in_bounds(const Fault& fault, Proposals& proposals);
+void keep_to_elements(const Fault& fault, Proposals& proposals);
 void keep_strings_terminated(const Fault& fault, Proposals& proposals);
 void allocate_enough(const Fault& fault, Proposals& proposals);
 void allocate_within_reason(const Fault& fault, Proposals& proposals);
@@ -50,6 +51,7 @@ void keep_pointer_from_null(const Fault& fault, Proposals& proposals);
 void turn_assertion_into_error(const Fault& fault, Proposals& proposals);
 void heed_tags(const Fault& fault, Proposals& proposals);
 void heed_failures(const Fault& fault, Proposals& proposals);
+void heed_short_reads(const Fault& fault, Proposals& proposals);
 void make_progress(const Fault& fault, Proposals& proposals);
 void bound_depth(const Fault& fault, Proposals& proposals);
 void keep_block_alive(const Fault& fault, Proposals& proposals);

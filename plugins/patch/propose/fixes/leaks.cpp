@@ -71,6 +71,14 @@ bool is_allocated_by(const Program& program, const Function& function, const Ter
   });
 }
 
+/// A macro may hide a test of whether `node` runs.
+bool always_runs(const Node& node, const Node& step) {
+  for (const Node* part = &node; part != &step; part = part->parent)
+    if (part->parent->condition && part->parent->condition != part && part->parent->op != "do")
+      return false;
+  return true;
+}
+
 /// How a step loses what a term holds.
 std::optional<std::string> loss_at(const Program& program, const Node& step, const Term& holder) {
   const Variable* root =
@@ -79,6 +87,7 @@ std::optional<std::string> loss_at(const Program& program, const Node& step, con
   for (const Node* node : nodes_of(step)) {
     const std::optional<Write> write = write_of(*node);
     if (write && write->target && write->value && write->path == holder.text &&
+        always_runs(*node, step) &&
         !write->value->any([&](const Node& part) { return part.path == holder.text; }))
       return "is overwritten";
     const Node* freed = released_by(program, *node);

@@ -74,7 +74,10 @@ void heed_tags(const Fault& fault, Proposals& proposals) {
     const Visit* last = fault.evidence.last_visit(step);
     for (const Node* member : members_behind(fault.program, step)) {
       const Node* holder = holder_of(*member);
-      const auto demand = holder && last ? usual_demand(fault.program, *member) : std::nullopt;
+      // A plain number beside a tag is of use whatever the tag says.
+      const bool is_variant =
+          holder && (member->type.of == Type::pointer || holder != &member->child());
+      const auto demand = is_variant && last ? usual_demand(fault.program, *member) : std::nullopt;
       if (!demand) continue;
       const std::string tag = member_of(holder->path, holder->type, demand->tag);
       const Value* seen = last->find(tag);

@@ -140,7 +140,14 @@ bool is_function(CXCursor cursor) {
 
 std::string symbol_of(CXCursor function) {
   const CXCursor pattern = clang_getSpecializedCursorTemplate(function);
-  return to_string(clang_getCursorUSR(clang_Cursor_isNull(pattern) ? function : pattern));
+  const auto is_at = [&](CXCursor other) {
+    return clang_equalLocations(clang_getCursorLocation(function), clang_getCursorLocation(other));
+  };
+  // An explicit specialisation has code of its own.
+  const bool is_own =
+      clang_Cursor_isNull(pattern) || (function.kind == CXCursor_FunctionDecl && !is_at(pattern) &&
+                                       !is_at(clang_getCursorDefinition(pattern)));
+  return to_string(clang_getCursorUSR(is_own ? function : pattern));
 }
 
 }  // namespace crs::propose

@@ -102,8 +102,9 @@ const Node* released_by(const Program& program, const Node& call, int depth) {
   if (call.kind != Kind::call || call.arguments.empty()) return nullptr;
   const Function* callee = program.callee(call);
   if (!callee) {
-    const bool frees = call.op == "free" || call.op == "delete" || call.op == "fclose";
-    return frees || is_release_hook(call) ? &call.arguments.back()->bare() : nullptr;
+    static const Names kReleases = {"free", "delete", "fclose", "close", "closedir"};
+    return kReleases.contains(call.op) || is_release_hook(call) ? &call.arguments.back()->bare()
+                                                                : nullptr;
   }
   for (const Node* inner :
        depth < kDeepestCall ? callee->body->all(Kind::call) : std::vector<const Node*>()) {
@@ -177,6 +178,12 @@ bool aborts(const Node& call) {
 
 bool allocates(const Program& program, const Node& expression) {
   return allocates(program, expression, 0);
+}
+
+bool opens_file(const Node& expression) {
+  static const Names kOpeners = {"fopen", "fdopen", "tmpfile", "open", "openat", "opendir"};
+  const Node& call = expression.bare();
+  return call.kind == Kind::call && !call.receiver && kOpeners.contains(call.op);
 }
 
 const Node* released_by(const Program& program, const Node& call) {

@@ -35,7 +35,10 @@ bool aborts(const Node& call);
 /// Whether it is a call that returns a new block.
 bool allocates(const Program& program, const Node& expression);
 
-/// The pointer that a call frees, or null.
+/// Whether it is a call that opens a file or a folder.
+bool opens_file(const Node& expression);
+
+/// The pointer that a call frees or the file that it closes, or null.
 const Node* released_by(const Program& program, const Node& call);
 
 }  // namespace crs::propose

@@ -16,6 +16,14 @@ void collect(const Node& node, const std::function<bool(const Node&)>& is_wanted
 
 }  // namespace
 
+bool Type::is_sequence() const {
+  static const Names kSequences = {"array", "basic_string", "basic_string_view",
+                                   "deque", "span",         "vector"};
+  const std::string head = name.substr(0, name.find('<'));
+  return is_standard() && name.ends_with('>') &&
+         kSequences.contains(head.substr(head.rfind(':') + 1));
+}
+
 const SourceFile& Node::file() const { return *function->file; }
 int Node::line() const { return file().line_of(span.begin); }
 

@@ -39,6 +39,8 @@ struct Type {
   bool is_text() const { return is_address() && target.ends_with("char"); }
   /// A container, string or smart pointer of the C++ library.
   bool is_standard() const { return of == record && name.starts_with("std::"); }
+  /// One of those whose elements are numbered up to its `size()`.
+  bool is_sequence() const;
 };
 
 struct Node;

@@ -82,7 +82,9 @@ class TreeReader {
       return clang_Cursor_isNull(first_value) ? std::vector<CXCursor>() : std::vector{first_value};
     }
     std::vector<CXCursor> parts = children(cursor);
-    std::erase_if(parts, [](CXCursor part) {
+    std::erase_if(parts, [&](CXCursor part) {
+      // As after a macro that is a block of its own.
+      if (part.kind == CXCursor_NullStmt) return cursor.kind == CXCursor_CompoundStmt;
       return !clang_isExpression(part.kind) && !clang_isStatement(part.kind) &&
              part.kind != CXCursor_VarDecl;
     });
@@ -134,8 +136,10 @@ class TreeReader {
                  int depth) {
     const CXCursor callee = clang_getCursorReferenced(cursor);
     const int count = clang_Cursor_getNumArguments(cursor);
-    const bool names_callee = count >= 0 && !parts.empty() && !node.op.starts_with("operator") &&
-                              callee.kind != CXCursor_Constructor;
+    const bool is_operator =
+        node.op.starts_with("operator") && callee.kind != CXCursor_ConversionFunction;
+    const bool names_callee =
+        count >= 0 && !parts.empty() && !is_operator && callee.kind != CXCursor_Constructor;
     if (names_callee) {
       Node* named = read(parts[0], scope, depth + 1);
       if (!is_function(callee))
@@ -172,6 +176,7 @@ class TreeReader {
     if (declaration.kind == CXCursor_FieldDecl)
       node.symbol = type_of(clang_getCursorType(clang_getCursorSemanticParent(declaration))).name;
     node.has_address = !clang_Cursor_isBitField(declaration) &&
+                       declaration.kind != CXCursor_NonTypeTemplateParameter &&
                        clang_Cursor_getStorageClass(declaration) != CX_SC_Register;
   }
 
@@ -191,10 +196,21 @@ class TreeReader {
       node.value = constant_of(cursor);
   }
 
+  /// A macro whose body opens with its argument is said to start at that argument.
+  void start_at_macro(Node& statement, size_t earliest) const {
+    for (auto use = open_.macro_uses.lower_bound(earliest);
+         use != open_.macro_uses.end() && use->first < statement.span.begin; ++use)
+      if (use->second > statement.span.begin)
+        statement.span = statement.outer = {use->first, std::max(use->second, statement.span.end)};
+  }
+
   /// One use of a macro may be several statements.
   void group_macro_statements(Node& block) {
     std::vector<const Node*> grouped;
     for (const Node* statement : block.children) {
+      if (!is_macro_use(block.span))
+        start_at_macro(editable(statement),
+                       grouped.empty() ? block.span.begin : grouped.back()->span.begin);
       const auto use = open_.macro_uses.upper_bound(statement->span.begin);
       const bool follows_in_macro = !grouped.empty() && use != open_.macro_uses.begin() &&
                                     !is_macro_use(block.span) &&

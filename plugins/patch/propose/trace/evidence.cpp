@@ -10,6 +10,7 @@ std::optional<Number> applied(const std::string& op, Number a, Number b) {
   Number product = 0;
   if (op == "*")
     return __builtin_mul_overflow(a, b, &product) ? kHuge : std::clamp(product, -kHuge, kHuge);
+  if (op == "+") return a + b;
   if (op == "-") return a - b;
   if (op == "/" && b != 0) return a / b;
   if (op == "%" && b != 0) return a % b;

@@ -23,12 +23,6 @@ bool is_plain_local(const Variable* variable) {
   return variable && !contains(variable->type.spelling, "&");
 }
 
-bool has_size(const Type& type) {
-  const std::string name = type.name.substr(0, type.name.find('<'));
-  return type.is_standard() && (name.ends_with("::vector") || name.ends_with("::basic_string") ||
-                                name.ends_with("::deque") || name.ends_with("::basic_string_view"));
-}
-
 std::string can_load(const std::string& path) {
   return fmt::format("crs_can_load((long)&({0}), sizeof({0}))", path);
 }
@@ -115,7 +109,7 @@ class Collector {
     const int kind = term.type.is_address()  ? CRS_POINTER
                      : term.type.is_unsigned ? CRS_UNSIGNED
                                              : CRS_SIGNED;
-    if (has_size(term.type)) {
+    if (term.type.is_sequence()) {
       tests.push_back(can_load(term.text));
       term.text = primary(term.text) + ".size()";
       term.type = size_type();

@@ -113,6 +113,8 @@ class Writer {
       return compares_with_null(place_.file())
                  ? operand(atom->text, "==") + " == " + null_in(place_.file())
                  : "!" + operand(atom->text, "!");
+    if (atom && atom->text.ends_with(".size()"))
+      return atom->text.substr(0, atom->text.rfind('.')) + ".empty()";
     if (atom)
       return operand(atom->text, "==") + (atom->type.name == "char" ? " == '\\0'" : " == 0");
     Sum left;
@@ -224,8 +226,9 @@ class Writer {
     std::string guarded;
     for (auto suspect = suspects.rbegin(); suspect != suspects.rend(); ++suspect) {
       const Sum whole = sum.without(suspect->atom.text);
+      const bool spares_one = whole.constant == -2 && whole.value() && !whole.parts.empty();
       const bool is_strict =
-          whole.constant == -1 && suspect->times == -1 && suspect->atom.op != "*";
+          (whole.constant == -1 || spares_one) && suspect->times == -1 && suspect->atom.op != "*";
       const Sum rest = whole + (is_strict ? 1 : 0);
       const std::string test = exceeds(*suspect, is_strict ? ">=" : ">", rest);
       const bool can_wrap = unsigned_type(rest) || unsigned_type(suspect->atom);

@@ -70,7 +70,7 @@ class ExitWriter {
     for (const Failure& failure : all_)
       if (failure.statements[0]->function == &function_) copy(failure);
     if (found_.empty()) make_up();
-    if (found_.empty() || std::ranges::all_of(found_, is_quiet)) borrow_report();
+    if (std::ranges::all_of(found_, is_quiet) || ends_process()) borrow_report();
     order_by(found_, [](const auto& one) { return std::pair(one.first.cost, one.second); });
     std::vector<Exit> best;
     for (const auto& [exit, distance] : found_)
@@ -178,13 +178,21 @@ class ExitWriter {
 
   static bool is_quiet(const std::pair<Exit, int>& one) { return one.first.cost >= kQuietExit; }
 
+  /// Whether that is how the function already deals with some errors, as a program's may.
+  bool ends_process() const {
+    return function_.body->any([&](const Node& node) {
+      return node.kind == Kind::call && !aborts(node) && leaves(fault_.program, node);
+    });
+  }
+
   /// Another function of the file says what is wrong before it leaves, in words that fit here too.
   void borrow_report() {
     for (const Failure& donor : all_) {
       const Node& last = *donor.statements.back();
-      if (&last.file() != &place_.file() || donor.is_doubtful || !donor.reports ||
-          (last.kind == Kind::jump && last.op != "return" && last.op != "throw") ||
-          last.function->result.name != function_.result.name)
+      const bool fits = last.function->result.name == function_.result.name ||
+                        (last.kind == Kind::call && ends_process());
+      if (&last.file() != &place_.file() || donor.is_doubtful || !donor.reports || !fits ||
+          (last.kind == Kind::jump && last.op != "return" && last.op != "throw"))
         continue;
       Exit exit{.cost = 3 + std::min(mismatch(donor, refusal_), 3)};
       for (const Node* statement : donor.statements)
@@ -198,20 +206,27 @@ class ExitWriter {
     }
   }
 
-  /// The statements that release, further on, the blocks that were allocated on the way here.
+  /// The statements that release, further on, the blocks and files that were got on the way here.
   Statements releases() const {
     Statements found;
     for (const Node* before : statements_before(place_))
       for (const Write& write :
            writes_in(before->kind == Kind::branch ? *before->condition : *before)) {
-        if (!write.value || !allocates(fault_.program, *write.value)) continue;
-        for (const Node* node = &place_; node->parent; node = node->parent)
-          for (const Node* later = node; later; later = later->neighbour(1))
-            if (const Node* freed = released_by(fault_.program, *later);
-                freed && freed->path == write.path && later->is_statement && later->is_written)
-              found.push_back(later->flat());
+        if (write.value && (allocates(fault_.program, *write.value) || opens_file(*write.value)))
+          add_later_releases(write.path, found);
       }
     return found;
+  }
+
+  void add_later_releases(const std::string& holder, Statements& found) const {
+    for (const Node* node = &place_; node->parent; node = node->parent)
+      for (const Node* next = node; next; next = next->neighbour(1)) {
+        const Node* later = next;
+        while (later->kind == Kind::label) later = later->children.back();
+        const Node* freed = released_by(fault_.program, *later);
+        if (freed && freed->path == holder && later->is_statement && later->is_written)
+          found.push_back(later->flat());
+      }
   }
 
   void add(Exit exit, bool returns, int distance) {

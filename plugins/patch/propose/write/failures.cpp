@@ -161,6 +161,19 @@ std::vector<const Node*> statements_of_case(const Program& program, const Node& 
   return statements;
 }
 
+/// A function that tells what it has found fails when nothing matches.
+void doubt_answers(std::vector<Failure>& failures) {
+  const auto is_bare = [](const Failure& one) {
+    return one.statements.size() == 1 && one.statements[0]->is(Kind::jump, "return") && one.code &&
+           *one.code->value >= 0;
+  };
+  const auto is_last_resort = [](const Failure& one) {
+    return !one.condition || !one.condition->parent->body->holds(*one.statements[0]);
+  };
+  if (std::ranges::any_of(failures, is_last_resort) && std::ranges::all_of(failures, is_bare))
+    for (Failure& failure : failures) failure.is_doubtful |= !is_last_resort(failure);
+}
+
 /// Where other ways out give a code, a bare zero is more likely a success.
 void doubt_bare_zeros(std::vector<Failure>& failures) {
   const auto gives_code = [](const Failure& one) {
@@ -214,6 +227,7 @@ std::vector<Failure> failures_in(const Fault& fault, const Function& function) {
   const Node* usual = last_result(function);
   if (failures.empty() && usual && usual->value && is_failing_result(function, *usual))
     add({usual->parent}, nullptr, true);
+  if (!usual) doubt_answers(failures);
   doubt_bare_zeros(failures);
   return failures;
 }

@@ -211,6 +211,7 @@ Run Runner::translate(const Record& record) {
   const probe_record& head = record.head;
   Run run{.end = static_cast<Run::End>(head.end),
           .is_novel = head.is_novel != 0,
+          .leaves_file_open = head.leaves_file_open != 0,
           .errors = head.errors,
           .result = head.result,
           .contents = head.contents,

@@ -213,7 +213,7 @@ Objections judge_known_inputs(const Observations& seen) {
 Objections judge_remaining_overruns(const Observations& seen) {
   const auto overruns_alike = [](const CrashReport& fault, const CrashReport& crash) {
     return fault.site() && crash.site() && fault.site()->function == crash.site()->function &&
-           fault.freed.empty() && same_object(fault, crash) &&
+           fault.freed.empty() && same_object(fault, crash) && fault.access == crash.access &&
            (fault.object->offset < 0) == (crash.object->offset < 0);
   };
   for (const KnownInput& input : seen.known) {

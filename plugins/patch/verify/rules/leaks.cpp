@@ -43,13 +43,29 @@ std::optional<Objection> judge_block(const StudyView& view, Id block, const Pair
   return std::nullopt;
 }
 
+/// LeakSanitizer does not see a file that stays open, as the C library still knows of it.
+Objections judge_open_files(const StudyView& view) {
+  const auto leaves_one = [&](size_t index) { return view[index].after.leaves_file_open; };
+  const PairList silenced = silenced_inputs(view);
+  const PairList usual = view.where(
+      [](const Pair& pair) { return pair.before.returned() && pair.before.leaves_file_open; });
+  const PairList all = view.where([](const Pair& pair) { return pair.before.returned(); });
+  if (silenced.empty() || !std::ranges::all_of(silenced, leaves_one) ||
+      2 * usual.size() >= all.size())
+    return {};
+  return {view.shown_by(
+      silenced.front(),
+      doubt(TierName::behaviour,
+            "Input that crashed now leaves a file open, which other input does not."))};
+}
+
 }  // namespace
 
 Objections judge_leaks(const StudyView& view) {
   std::map<Id, PairList> by_block;
   for (const size_t index : view.where([](const Pair& pair) { return !pair.after.kept.empty(); }))
     for (const Id block : view[index].after.kept) by_block[block].push_back(index);
-  Objections objections;
+  Objections objections = judge_open_files(view);
   for (const auto& [block, pairs] : by_block)
     if (!view.study.dismissed_crashes.contains(block))
       if (std::optional<Objection> found = judge_block(view, block, pairs))

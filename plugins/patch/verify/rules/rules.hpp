@@ -20,7 +20,7 @@ Objections judge_known_inputs(const Observations& seen);
 Objections judge_remaining_overruns(const Observations& seen);
 Objections judge_crashes(const StudyView& view);
 Objections judge_fuzzing(const Observations& seen);
-/// leaks.cpp: blocks that the patched code does not free.
+/// leaks.cpp: blocks that the patched code does not free, and files that it does not close.
 Objections judge_leaks(const StudyView& view);
 /// undefined.cpp: what the patched code does wrong without crashing.
 Objections judge_undefined(const StudyView& view);

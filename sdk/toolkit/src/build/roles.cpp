@@ -17,7 +17,8 @@ FileRole role_by_name(const std::string& path) {
   static const RE2 test(
       R"((^|/)((unit|g|self)?[_-]?tests?|testing|test[_-]?(suite|data|cases)|regress(ion)?|t)/|)"
       R"((^|[/_.-])(unit|self)?tests?($|[/_.-])|(^|/)test[^/]*$)");
-  static const RE2 other(R"((^|/)(examples?|samples?|demos?|docs?|bench(marks?)?|seeds|corpus)/)");
+  static const RE2 other(
+      R"((^|/)(examples?|samples?|demos?|docs?|bench(marks?)?|seeds|corpus|attic|obsolete|deprecated)/)");
   static const RE2 code(
       R"(\.(c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|h\+\+|inc|inl|ipp|tcc|def|y|yy|l|ll|re|rl)(\.in)?$)");
   const std::string name = lower(path);

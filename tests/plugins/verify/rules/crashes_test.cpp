@@ -255,6 +255,16 @@ TEST_CASE("a new leak of the fault's input refuses the patch") {
   CHECK(scene(judge_leaks) == kSilent);
 }
 
+TEST_CASE("a way out that leaves a file open is a doubt, unless the library always does that") {
+  Scene scene;
+  scene.add_valid(2);
+  scene.add(crashed(), rejected().with(&Run::leaves_file_open, true));
+  CHECK(scene(judge_leaks) == doubted(behaviour, "now leaves a file open"));
+  const Ran careless = accepted().with(&Run::leaves_file_open, true);
+  scene.add_many(2, careless, careless);
+  CHECK(scene(judge_leaks) == kSilent);
+}
+
 TEST_CASE("a clean input must not keep more blocks than it did") {
   Scene scene;
   Pair& pair = scene.add(accepted(), accepted().keeping(scene.add_crash(leak())));

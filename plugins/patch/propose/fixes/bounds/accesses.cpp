@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
 
+#include "propose/fixes/bounds/containers.hpp"
+
 namespace crs::propose {
 namespace {
 
@@ -92,15 +94,6 @@ bool is_written_to(const Node& object) {
 
 void add_element(const Node& node, std::vector<Access>& found) {
   const Node& pointer = node.child();
-  if (node.kind == Kind::index && pointer.type.is_standard() && !pointer.path.empty()) {
-    found.push_back({&node,
-                     {.text = pointer.path, .type = pointer.type, .node = &pointer},
-                     sum_of(node.child(1)),
-                     1,
-                     1,
-                     is_written_to(node)});
-    return;
-  }
   if (!pointer.type.is_address() || pointer.path == "this") return;
   const Access own{
       &node, {.type = pointer.type},   node.kind == Kind::index ? sum_of(node.child(1)) : Sum(),
@@ -114,7 +107,30 @@ bool is_plain(const Node& statement) {
           statement.is(Kind::jump, "return"));
 }
 
-/// With those that its callees make before they decide anything.
+/// Itself, or both ways of a choice between two, as for the two orders of bytes. Empty when it is
+/// more than that.
+std::vector<const Node*> plain_parts(const Node& statement) {
+  if (is_plain(statement)) return {&statement};
+  if (statement.kind != Kind::branch || !statement.otherwise) return {};
+  std::vector<const Node*> parts = statement.body->statements();
+  std::ranges::copy(statement.otherwise->statements(), std::back_inserter(parts));
+  return std::ranges::all_of(parts, [](const Node* part) { return is_plain(*part); })
+             ? parts
+             : std::vector<const Node*>();
+}
+
+/// What a function runs before it decides anything.
+std::vector<const Node*> opening_of(const Function& function) {
+  std::vector<const Node*> opening;
+  for (const Node* statement : function.body->children) {
+    const std::vector<const Node*> parts = plain_parts(*statement);
+    if (parts.empty()) break;
+    opening.insert(opening.end(), parts.begin(), parts.end());
+  }
+  return opening;
+}
+
+/// With those that its callees open with.
 std::vector<Access> certain_accesses(const Program& program, const Node& statement, int depth) {
   std::vector<Access> found = accesses_in(statement);
   std::erase_if(found, [&](const Access& access) {
@@ -124,11 +140,35 @@ std::vector<Access> certain_accesses(const Program& program, const Node& stateme
   });
   for (const Node* call : nodes_of(statement)) {
     const Function* callee = depth < 2 ? program.callee(*call) : nullptr;
-    for (size_t i = 0;
-         callee && i < callee->body->children.size() && is_plain(callee->body->child(i)); ++i)
-      for (const Access& inner : certain_accesses(program, callee->body->child(i), depth + 1))
+    for (const Node* first : callee ? opening_of(*callee) : std::vector<const Node*>())
+      for (const Access& inner : certain_accesses(program, *first, depth + 1))
         if (const std::optional<Access> access = from_call(program, inner, *call))
           found.push_back(*access);
+  }
+  return found;
+}
+
+/// When `access` is made by a call, those that other calls of the same function make in
+/// `statement`.
+std::vector<Access> accesses_like(const Access& access, const Node& statement) {
+  std::vector<Access> found;
+  const Node& model = *access.node;
+  for (const Node* call :
+       model.kind == Kind::call ? nodes_of(statement) : std::vector<const Node*>()) {
+    if (!call->is(Kind::call, model.op) || call->type.name != model.type.name ||
+        call->arguments.size() != model.arguments.size() ||
+        std::ranges::count(model.arguments, Type::pointer,
+                           [](const Node* one) { return one->type.of; }) != 1)
+      continue;
+    for (size_t i = 0; i < model.arguments.size(); ++i) {
+      const std::optional<Access> own = pointed_at(*model.arguments[i]),
+                                  other = pointed_at(*call->arguments[i]);
+      if (!own || !other || other->base.text != access.base.text ||
+          !(access.offset + access.length - own->offset).value())
+        continue;
+      found.push_back(access);
+      found.back().offset = access.offset - own->offset + other->offset;
+    }
   }
   return found;
 }
@@ -170,7 +210,11 @@ std::optional<Access> reach_from(const Program& program, const Node& first, cons
        statement = statement->neighbour(1)) {
     if (statement->holds(*access.node)) own = moves.at_start(reach_of(access));
     Sum stepped;  // As in `*p++ << 8 | *p++`.
-    for (const Access& other : certain_accesses(program, *statement, 0)) {
+    std::vector<Access> others = certain_accesses(program, *statement, 0);
+    if (std::ranges::count(others, access.base.text,
+                           [](const Access& one) { return one.base.text; }) == 0)
+      others = accesses_like(access, *statement);
+    for (const Access& other : others) {
       const std::optional<Sum> reach = moves.at_start(reach_of(other));
       if (other.base.text != access.base.text || other.unit != access.unit || !reach) continue;
       reaches.push_back(*reach + stepped);
@@ -226,6 +270,9 @@ std::optional<Sum> advance_of(const Write& write) {
 }
 
 std::optional<Access> pointed_at(const Node& pointer) {
+  // A sequence counts in its own elements, which a pointer to bytes does too.
+  if (const auto place = place_in_container(pointer); place && pointer.bare().type.target_size == 1)
+    return place;
   if (!pointer.type.is_address() || pointer.kind == Kind::string || pointer.value)
     return std::nullopt;
   if (pointer.kind == Kind::cast) return pointed_at(pointer.child());
@@ -245,8 +292,28 @@ std::vector<Access> accesses_in(const Node& step) {
     const bool is_element = node->kind == Kind::index || node->is(Kind::unary, "*") ||
                             (node->kind == Kind::member && !node->children.empty());
     if (node->kind == Kind::call) add_call(*node, found);
+    if (std::optional<Access> access = container_access(*node);
+        access && !node->parent->is(Kind::unary, "&")) {
+      access->writes = is_written_to(*node);
+      found.push_back(*access);
+    }
     if (is_element && !node->children.empty() && !node->parent->is(Kind::unary, "&"))
       add_element(*node, found);
+  }
+  return found;
+}
+
+std::vector<Access> ranges_handed_to(const Node& call) {
+  std::vector<Access> found;
+  for (size_t i = 1; i < call.arguments.size(); ++i) {
+    const Node& count = *call.arguments[i];
+    std::optional<Access> range = pointed_at(*call.arguments[i - 1]);
+    if (!range || count.type.of != Type::integer || count.type.is_enum ||
+        count.type.name == "bool" || count.value)
+      continue;
+    range->node = &call;
+    range->length = sum_of(count);
+    found.push_back(*range);
   }
   return found;
 }

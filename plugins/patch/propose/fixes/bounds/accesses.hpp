@@ -21,6 +21,9 @@ std::optional<Access> pointed_at(const Node& pointer);
 /// Those of a step itself, and of the C library's functions that it calls.
 std::vector<Access> accesses_in(const Node& step);
 
+/// Each pointer among a call's arguments that a number follows, taken as a buffer and its length.
+std::vector<Access> ranges_handed_to(const Node& call);
+
 /// The same range from the pointer that the base was made from.
 std::optional<Access> from_definition(const Program& program, const Access& access);
 /// The same range as the caller would write it.

@@ -5,6 +5,7 @@
 #include <crs/toolkit/text.hpp>
 
 #include "propose/fixes/bounds/limits.hpp"
+#include "propose/fixes/bounds/terminators.hpp"
 #include "propose/fixes/establish.hpp"
 #include "propose/write/conditions.hpp"
 
@@ -13,22 +14,29 @@ namespace {
 
 constexpr int kMostCallers = 3;
 constexpr size_t kMostEarlier = 2;
+/// A candidate that costs no more is near enough to the mistake.
+constexpr int kFairCost = 6;
 
 bool is_broken_at(const Visit& visit, const Access& access) {
   return slack_at(visit, access).value_or(0) < 0 || underflows_at(visit, access) ||
          visit.value_of(access.length).value_or(0) < 0;
 }
 
-/// A zeroed array of characters that is filled in part, and then handed on with no length, keeps
-/// its last zero as a terminator.
-bool holds_string(const Access& access) {
-  const Variable* array = access.base.node ? access.base.node->variable : nullptr;
-  return access.writes && array && array->type.of == Type::array && array->type.target == "char" &&
-         !array->definition->children.empty() && library_name(*access.node).starts_with("mem") &&
-         access.node->function->body->any([&](const Node& use) {
-           return use.variable == array && use.parent->kind == Kind::call &&
-                  !library_name(*use.parent).starts_with("mem");
-         });
+/// The program computes such an index anyway, and solving for one of its factors would only hide
+/// what is tested.
+Access with_whole_index(Access access) {
+  const std::vector<Part> parts = access.offset.variables();
+  if (access.node->kind != Kind::index || parts.size() < 2 ||
+      std::ranges::none_of(parts, [](const Part& part) { return part.atom.op == "*"; }))
+    return access;
+  const Node& index = access.node->child(1);
+  if ((sum_of(index) - access.offset).value() == 0)
+    access.offset = Atom{.text = index.text,
+                         .type = index.type,
+                         .op = "+",
+                         .operands = {access.offset, 0},
+                         .node = &index};
+  return access;
 }
 
 /// It copies a fixed amount for speed, and then moves on by less.
@@ -90,12 +98,14 @@ class Bounds {
     for (const std::optional<Access>& more : {wider, whole})
       if (more) examine(*more, cost, callers);
     // One check for all is what a maintainer would write.
-    state(access, cost + (wider || whole ? 2 : 0));
+    const int own_cost = cost + (wider || whole ? 2 : 0);
+    const bool has_limit = state(with_whole_index(access), own_cost);
     if (const std::optional<Access> rebased = from_definition(program, access))
       examine(*rebased, cost, callers);
     const Node* call = callers < kMostCallers ? fault_.call_into(*access.node->function) : nullptr;
+    // A function that is not told where the buffer ends leaves that to its caller.
     if (const std::optional<Access> outer = call ? from_call(program, access, *call) : std::nullopt)
-      examine(*outer, cost + (wider || whole ? 4 : 2), callers + 1);
+      examine(*outer, own_cost + (has_limit || callers == 0 ? 2 : 0), callers + 1);
   }
 
   bool is_ever(const Access& access, const std::function<bool(const Visit&)>& is_so) const {
@@ -116,13 +126,15 @@ class Bounds {
     return claims;
   }
 
-  void state(const Access& access, int cost) {
+  /// Returns whether the end of the object can be named there.
+  bool state(const Access& access, int cost) {
     Need need = need_;
     need.at = access.node;
     const Claims lower = lower_bounds(access);
     const bool overflows = is_ever(
         access, [&](const Visit& visit) { return slack_at(visit, access).value_or(0) < 0; });
-    for (const Limit& limit : limits_of(fault_, access)) {
+    const std::vector<Limit> limits = limits_of(fault_, access);
+    for (const Limit& limit : limits) {
       need.claims = lower;
       need.claims.push_back(at_least(limit.room, access.offset + access.length));
       need.cost = need_.cost + cost + limit.cost + (!lower.empty() && !overflows ? 2 : 0);
@@ -130,7 +142,7 @@ class Bounds {
       need.refusal = access.writes || limit.room.value()
                          ? need_.refusal
                          : Refusal{Trouble::truncated, "unexpected end of input"};
-      if (holds_string(access)) {
+      if (needs_terminator(access)) {
         Need tighter = need;
         tighter.claims.back().sum.constant -= 1;
         tighter.cause += " It holds a string, so its last byte is for the terminator.";
@@ -139,12 +151,13 @@ class Bounds {
       }
       establish(fault_, need, proposals_);
     }
-    if (lower.empty()) return;
+    if (lower.empty()) return !limits.empty();
     need.claims = lower;
     need.cost = need_.cost + cost + (overflows ? 4 : 0);
     need.can_break_silently = true;
     need.refusal.trouble = Trouble::invalid;
     establish(fault_, need, proposals_);
+    return !limits.empty();
   }
 
   /// A test that measures the same distance as the access does, whatever it is written with, and
@@ -231,7 +244,40 @@ std::vector<Access> earlier_overflows(const Fault& fault) {
   return found;
 }
 
+/// An element that is not there is first touched by whatever it is handed to.
+void check_containers(const Fault& fault, size_t first_frame, Proposals& proposals) {
+  for (size_t frame = first_frame; frame < std::min<size_t>(fault.path.size(), kMostCallers);
+       ++frame) {
+    const Node& step = step_of(*fault.path[frame]);
+    const Visit* last = fault.evidence.last_visit(step);
+    for (const Access& access : accesses_in(step)) {
+      const bool is_known = last && slack_at(*last, access);
+      if (access.base.type.is_sequence() && (!is_known || is_broken_at(*last, access)))
+        Bounds(fault, access, is_known ? 0 : 2 * static_cast<int>(frame), proposals).run();
+    }
+  }
+}
+
+/// When the way from a length to the access cannot be followed, the length was still too large for
+/// the buffer that it was handed over with.
+void check_lengths_handed_on(const Fault& fault, Proposals& proposals) {
+  if (std::ranges::any_of(proposals.candidates,
+                          [](const Candidate& one) { return one.cost <= kFairCost; }))
+    return;
+  for (size_t frame = 0; frame < std::min<size_t>(fault.path.size(), kMostCallers + 1); ++frame) {
+    const Visit* last = fault.evidence.last_visit(*fault.path[frame]);
+    for (Access range : ranges_handed_to(*fault.path[frame])) {
+      range.writes = fault.crash.access == "WRITE";
+      if (last && is_broken_at(*last, range)) Bounds(fault, range, 2, proposals).run();
+    }
+  }
+}
+
 }  // namespace
+
+void keep_to_elements(const Fault& fault, Proposals& proposals) {
+  check_containers(fault, 0, proposals);
+}
 
 void keep_in_bounds(const Fault& fault, Proposals& proposals) {
   const Node& step = step_of(*fault.path[0]);
@@ -250,6 +296,8 @@ void keep_in_bounds(const Fault& fault, Proposals& proposals) {
       Bounds(fault, access, is_cleared ? 3 : 0, proposals).run();
   }
   for (const Access& access : earlier_overflows(fault)) Bounds(fault, access, 0, proposals).run();
+  check_containers(fault, 1, proposals);
+  check_lengths_handed_on(fault, proposals);
 }
 
 }  // namespace crs::propose

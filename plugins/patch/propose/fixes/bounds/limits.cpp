@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
 
+#include "propose/fixes/bounds/stated_sizes.hpp"
 #include "propose/source/ordering.hpp"
 #include "propose/write/conditions.hpp"
 #include "verify/observe/mutate.hpp"
@@ -21,8 +22,8 @@ bool is_sized_array(const Atom& base) {
 
 std::optional<Number> room_at(const Visit& visit, const Access& access) {
   if (is_sized_array(access.base)) return access.base.type.size / access.unit;
-  if (access.base.type.is_standard()) {
-    const Value* size = visit.find(access.base.text + ".size()");
+  if (access.base.type.is_sequence()) {
+    const Value* size = visit.find(primary(access.base.text) + ".size()");
     return size ? std::optional(size->number) : std::nullopt;
   }
   const Value* base = visit.find(access.base.text);
@@ -81,6 +82,10 @@ class Finder {
     for (const Atom& number : numbers) {
       weigh(number, 0);
       for (const Atom& start : pointers) weigh(Sum(start) + number - access_.base, 0);
+    }
+    // Where one number says it all, a second is there by chance.
+    if (!exact_.empty()) numbers.clear();
+    for (const Atom& number : numbers) {
       for (const Atom& other : numbers) {
         if (&other != &number && !is_always(other, 0)) weigh(Sum(number) - other, 1);
         if (&other > &number && !is_always(other, 1) && !is_always(number, 1))
@@ -88,6 +93,10 @@ class Finder {
       }
     }
     weigh_constants();
+    // What is right every time leaves nothing to be said for what is right mostly.
+    if (!exact_.empty())
+      std::erase_if(limits_,
+                    [&](const Limit& limit) { return loose_.contains(limit.room.text()); });
     order_by(limits_, &Limit::cost);
     if (limits_.size() > kMostLimits) limits_.resize(kMostLimits);
     return limits_;
@@ -167,6 +176,10 @@ class Finder {
       return part.times > 0 && compared_.contains(part.atom.text);
     });
     cost += 2 * (equal.at(spare) < known) + (values.size() < 2 && !room.value()) + !is_tested;
+    if (equal.at(spare) < known)
+      loose_.insert({room.text(), (room + 1).text()});
+    else if (values.size() > 2)
+      exact_.insert(room.text());
     limits_.push_back({room, cost});
     if (spare) limits_.push_back({room + 1, cost + 1});
   }
@@ -175,42 +188,26 @@ class Finder {
   const Access& access_;
   std::vector<Sample> samples_;
   Names compared_;
+  Names exact_, loose_;  ///< Limits, by whether they were right in every sample.
   std::vector<Limit> limits_;
 };
-
-/// The count that the project holds other indexes of the same member under.
-std::optional<Sum> count_kept_for(const Program& program, const Access& access) {
-  const Node* array = access.base.node;
-  if (!array || array->kind != Kind::member || access.writes ||
-      access.unit != array->type.target_size)
-    return std::nullopt;
-  const std::string owner = access.base.text.substr(0, access.base.text.size() - array->op.size());
-  for (const Node& element : array->file().nodes) {
-    if (element.kind != Kind::index || element.child().op != array->op ||
-        element.child().symbol != array->symbol || !element.child(1).variable)
-      continue;
-    for (const Fact& fact : facts_at(program, element)) {
-      const Sum count = claim_of(fact).sum + sum_of(element.child(1)) + 1;
-      const Atom* atom = count.only_atom();
-      if (!atom || !atom->node || atom->node->kind != Kind::member ||
-          atom->node->symbol != array->symbol)
-        continue;
-      return Atom{.text = owner + atom->node->op, .type = atom->type, .node = atom->node};
-    }
-  }
-  return std::nullopt;
-}
 
 }  // namespace
 
 std::vector<Limit> limits_of(const Fault& fault, const Access& access) {
-  if (access.base.type.is_standard())
-    return {{Atom{.text = access.base.text + ".size()", .type = size_type()}, 0, true}};
+  if (access.base.type.is_sequence())
+    return {{Atom{.text = primary(access.base.text) + ".size()",
+                  .type = size_type(),
+                  .node = access.base.node->path.empty() ? access.base.node : nullptr},
+             0, true}};
   std::vector<Limit> limits = is_sized_array(access.base)
                                   ? std::vector<Limit>{{declared_length(access), 0, true}}
                                   : Finder(fault, access).find();
   if (const std::optional<Sum> count = count_kept_for(fault.program, access))
     limits.insert(limits.begin(), {*count, 0, false});
+  // Runs show nothing when the block is empty, or the access lands far from it.
+  if (const std::optional<Sum> size = size_allocated_for(fault.program, access))
+    limits.push_back({*size, 2, false});
   return limits;
 }
 

@@ -138,8 +138,13 @@ std::optional<Edit> room_for_terminator(const Fault& fault, const Access& fill) 
   return std::nullopt;
 }
 
+/// A character at a time, or in the C library.
+bool reads_text(const CrashReport& crash) {
+  return crash.size <= 1 || (!crash.stack.empty() && crash.stack[0].code == Code::runtime);
+}
+
 void terminate_copy(const Fault& fault, Proposals& proposals) {
-  if (!fault.crash.object) return;
+  if (!fault.crash.object || !reads_text(fault.crash)) return;
   const std::string& name = fault.crash.object->name;
   std::set<const Function*> functions;
   for (const Node* node : name.empty() ? fault.allocated : fault.path)
@@ -149,7 +154,9 @@ void terminate_copy(const Fault& fault, Proposals& proposals) {
       for (const Access& fill : accesses_in(step_of(*call))) {
         if (fill.node != call || !fill.writes || !fill.base.type.is_text() ||
             fill.offset.value() != 0 || library_name(*call) == "memset" ||
-            (!name.empty() && fill.base.text != name) || !call->is_statement)
+            (!name.empty() && fill.base.text != name) || !call->is_written ||
+            call->statement().kind == Kind::jump ||
+            (call->statement().body && !call->statement().is_macro))
           continue;
         std::optional<Edit> edit = room_for_terminator(fault, fill);
         if (!edit) continue;
@@ -164,7 +171,8 @@ void terminate_copy(const Fault& fault, Proposals& proposals) {
             {"terminator",
              1,
              call,
-             *edit + insert_after(*call, fmt::format("{}[{}] = '\\0';", fill.base.text, length)),
+             *edit + insert_after(call->statement(),
+                                  fmt::format("{}[{}] = '\\0';", fill.base.text, length)),
              {fmt::format("Terminate {}", fill.base.text),
               fmt::format("{} in {} leaves no terminator when the text fills its field, and {} is "
                           "then read as a string.",

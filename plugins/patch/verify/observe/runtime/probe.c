@@ -11,7 +11,7 @@
 #include "results.h"
 #include "state.h"
 
-enum { POLL_MS = 20, PAINTED_STACK = 64 << 10 };
+enum { POLL_MS = 20, MOST_DESCRIPTORS = 150, PAINTED_STACK = 64 << 10 };
 
 int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
 int LLVMFuzzerInitialize(int* argc, char*** argv) WEAK;
@@ -82,7 +82,14 @@ static uint8_t* take_input(void) {
   return copy;
 }
 
-static void run_next(void) {
+static int first_free_descriptor(void) {
+  const int descriptor = dup(STDIN_FILENO);
+  close(descriptor);
+  return descriptor;
+}
+
+/* Takes the first free descriptor, and returns the one that is first after the run. */
+static int run_next(int first_free) {
   uint8_t* copy = take_input();
   plain_memset(&work->record, 0, sizeof work->record);
   work->is_running = 1;
@@ -105,13 +112,10 @@ static void run_next(void) {
     if (work->record.end == PROBE_RETURNED) take_kept_blocks();
     free(copy);
   }
+  const int now_free = first_free_descriptor();
+  work->record.leaves_file_open = now_free != first_free;
   finish_record();
-}
-
-static int first_free_descriptor(void) {
-  const int descriptor = dup(STDIN_FILENO);
-  close(descriptor);
-  return descriptor;
+  return now_free;
 }
 
 static _Noreturn void run_child(void) {
@@ -120,12 +124,11 @@ static _Noreturn void run_child(void) {
   capture_output();
   start_ticks();
   for (int first_free = first_free_descriptor(); has_more();) {
-    run_next();
-    if (is_spoilt || request.flags & PROBE_ALONE) break;
+    const int now_free = run_next(first_free);
+    if (is_spoilt || request.flags & PROBE_ALONE || now_free > MOST_DESCRIPTORS) break;
     /* Descriptors and blocks that crashed runs left behind. */
-    if (work->record.end != PROBE_RETURNED &&
-        (first_free_descriptor() != first_free || is_bloated()))
-      break;
+    if (work->record.end != PROBE_RETURNED && (now_free != first_free || is_bloated())) break;
+    first_free = now_free;
   }
   _exit(0);
 }

@@ -83,7 +83,7 @@ struct probe_fault {
 
 /* Followed by its calls, blocks, comparisons, missteps and kept blocks, and then by any fault. */
 struct probe_record {
-  uint32_t end, is_novel, errors;
+  uint32_t end, is_novel, errors, leaves_file_open;
   uint32_t call_count, block_count, comparison_count, misstep_count, kept_count;
   uint64_t result, contents, members, path;
   uint64_t steps, stack_bytes, largest_block;
