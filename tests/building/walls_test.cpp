@@ -56,6 +56,33 @@ int pick(const unsigned char* data, size_t size) {
   CHECK(input.starts_with("<a<a<a<a"));
 }
 
+TEST_CASE("a lock that a crash leaves held does not stall the search") {
+  const std::string wait = GENERATE("while (busy) sleep(1);", "pthread_mutex_lock(&lock);");
+  const Project project;
+  project.add("pick.h", kHeader);
+  project.add("pick.c", R"(#include <pthread.h>
+#include <unistd.h>
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static volatile int busy;
+int pick(const unsigned char* data, size_t size) {
+  )" + wait + R"(
+  busy = 1;
+  unsigned hash = 0;
+  for (size_t i = 0; i < size; i++) hash = hash * 65599 + data[i];
+  int result = data && size > 0 ? data[(hash == 'a' * 65599 + 'b') * size] : 0;
+  busy = 0;
+  pthread_mutex_unlock(&lock);
+  return result;
+}
+)");
+  project.add("fuzz/picker.c", kHarness);
+  project.write("seeds/crashes", "ab");
+  project.write("seeds/waits", "a longer one");
+  project.recon({"--input", "seed=seeds", "--time", "4"}, true);
+  CHECK(integer_at(project.read_json("out/coverage.json"), "executions") > 1000);
+  CHECK_FALSE(project.artifacts("pov").empty());
+}
+
 TEST_CASE("huge allocations do not use up the search") {
   const Project project;
   project.add("pick.h", kHeader);

@@ -3,6 +3,7 @@
 
 #include "comparisons.h"
 #include "leaks.h"
+#include "locks.h"
 
 /* The instrumentation lowers this to the deepest frame that it has been in. */
 extern _Thread_local uintptr_t __sancov_lowest_stack;
@@ -37,6 +38,7 @@ static int execute(const uint8_t* data, size_t size) {
   in_harness = 1;
   if (!_setjmp(escape)) answer = __real_LLVMFuzzerTestOneInput(data, size);
   in_harness = 0;
+  if (has_failed()) remember_abandoned();
   end_pacing();
   limit_waste();
   return answer;

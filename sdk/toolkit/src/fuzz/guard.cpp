@@ -36,6 +36,7 @@ Build link_guard(const Build& build, const std::string& harness) {
     variant.sources[std::string(file)] = text;
     wrap_each(variant, text, wrapped);
   }
+  wrap_each(variant, variant.sources.at("fuzz_guard/locks.h"), checked);
   if (has_address_sanitizer(build, build.harness(harness))) {
     variant.sources.at("fuzz_guard/guard.c").insert(0, "#define CRS_ADDRESS_SANITIZER\n");
     wrap_each(variant, variant.sources.at("fuzz_guard/c_library.h"), checked);
