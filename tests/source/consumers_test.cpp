@@ -95,6 +95,116 @@ void item_delete(item *it) { free(it); }
   CHECK_CONTAINS(library.harness("item_load"), "item_load(NULL, text)");
 }
 
+TEST_CASE("a source of callbacks beside a context can be read and sought") {
+  const Library library(R"(typedef struct context context;
+typedef struct source {
+  int (*read)(struct source *from, void *bytes, size_t count, size_t *taken);
+  int (*seek)(struct source *from, long offset, int whence);
+} source;
+context *context_new(void);
+void context_free(context *c);
+void picture_load(context *c, source *from);
+)",
+                        R"(struct context { char table[4]; };
+context *context_new(void) { return calloc(1, sizeof(context)); }
+void context_free(context *c) { free(c); }
+void picture_load(context *c, source *from) {
+  unsigned char head = 0, tail = 0;
+  size_t taken;
+  if (!from->read(from, &head, 1, &taken) || !from->seek(from, -1, SEEK_END)) return;
+  if (!from->read(from, &tail, 1, &taken) || taken != 1) return;
+  SCORE(head) SCORE(tail)
+  if (head == '{' && tail == '}') seen = c->table[tail];
+}
+)");
+  CHECK_CONTAINS(library.first_bug(), "in picture_load");
+  CHECK_FALSE(library.has("out/bugs/bug_01"));
+}
+
+TEST_CASE("a reader is made of the source that holds the input, with the default allocator") {
+  const Library library(R"(#include <stdio.h>
+typedef struct source source;
+typedef struct reader reader;
+typedef struct { void *(*get)(size_t); } allocator;
+source *source_from_file(FILE *file);
+void source_free(source *s);
+reader *reader_new(source *s);
+int reader_decode(reader *r, const allocator *allocator);
+void reader_free(reader *r);
+)",
+                        R"(struct source { FILE *file; };
+struct reader { source *from; };
+source *source_from_file(FILE *file) { source *s = malloc(sizeof *s); if (s) s->file = file; return s; }
+void source_free(source *s) { free(s); }
+reader *reader_new(source *s) { reader *r = malloc(sizeof *r); r->from = s; return r; }
+int reader_decode(reader *r, const allocator *allocator) {
+  if (allocator) allocator->get(1);
+  for (int c; (c = getc(r->from->file)) >= 0;) { SCORE(c) SCORE(c + 1) SCORE(c + 2) SCORE(c + 3) }
+  return 0;
+}
+void reader_free(reader *r) { free(r); }
+)");
+  INFO(library.generate());
+  test::check_order(library.harness("source_from_file"),
+                    {"source_from_file(", "reader_new(", "reader_decode(the_reader, NULL)",
+                     "reader_free(", "source_free("});
+}
+
+TEST_CASE("a decoder is shown the input first, where its callers do that") {
+  const Library library(R"(typedef struct codec codec;
+codec *codec_open(void);
+long codec_init(codec *c, unsigned char *buffer, size_t size);
+void *codec_decode(codec *c, unsigned char *buffer, size_t size);
+void codec_close(codec *c);
+)",
+                        R"(struct codec { char *samples; int rate; };
+codec *codec_open(void) { return calloc(1, sizeof(codec)); }
+long codec_init(codec *c, unsigned char *buffer, size_t size) { c->rate = *buffer; return 0; }
+void *codec_decode(codec *c, unsigned char *buffer, size_t size) {
+  SCORE(*buffer) return c->samples = realloc(c->samples, 8);
+}
+void codec_close(codec *c) { free(c->samples); free(c); }
+)");
+  library.write("lib/examples/play.c", R"(#include "../lib.h"
+int main(void) {
+  unsigned char bytes[4] = {0};
+  codec *c = codec_open();
+  codec_init(c, bytes, 4);
+  codec_decode(c, bytes, 4);
+}
+)");
+  INFO(library.generate());
+  const std::string harness = library.harness("codec_decode");
+  test::check_order(harness, {"codec_open(", "codec_init(", "codec_decode(", "codec_close("});
+  CHECK(harness.find("free(result") == std::string::npos);
+}
+
+TEST_CASE("a number that gets nowhere as zero is tried as one") {
+  std::string work;
+  for (int i = 0; i < 120; ++i) work += "  SCORE(*bytes + " + std::to_string(i) + ")\n";
+  const Library library("int image_decode(const unsigned char *bytes, size_t size, int planes);\n",
+                        "int image_decode(const unsigned char *bytes, size_t size, int planes) {\n"
+                        "  if (size > 9) seen = 1;\n  if (planes == 0) return -1;\n" +
+                            work + "  return 0;\n}\n");
+  INFO(library.generate());
+  CHECK_CONTAINS(library.harness("image_decode"), "size, 1)");
+}
+
+TEST_CASE("a tree of many sources and folders builds without a build system") {
+  const Library library("int word_parse(const char *text);\n", R"(#ifndef HAVE_STDINT_H
+#error no configure script has run
+#endif
+int word_parse(const char *text) { SCORE(*text) return 0; }
+)");
+  // Each command names each folder of headers, which is more than one argument can hold.
+  for (int i = 0; i < 20; ++i) {
+    const std::string folder = "lib/" + std::string(200, 'a') + std::to_string(i);
+    library.write(folder + "/part.h", "");
+    library.write(folder + "/part.c", "int part" + std::to_string(i) + ";\n");
+  }
+  CHECK_CONTAINS(library.generate(), "word_parse_fuzzer.c");
+}
+
 TEST_CASE("a function that the first harness never got to is given its own") {
   const Library library(
       "int any_parse(const char *p, size_t n);\nint rare_parse(const char *p, size_t n);\n",

@@ -277,6 +277,7 @@ int image_load(const source *from, void *user);
 }
 )");
   INFO(library.generate());
-  test::check_order(library.harness("image_load"),
-                    {"unread += step;", "return unread_size == 0;", ".skip = ", ".eof = "});
+  test::check_order(
+      library.harness("image_load"),
+      {"seek_input(count, SEEK_CUR);", "return unread_size == 0;", ".skip = ", ".eof = "});
 }

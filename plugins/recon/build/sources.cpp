@@ -82,6 +82,27 @@ Words guessed_includes(const Tree& tree) {
   return flags;
 }
 
+/// What a configure script would have found on any Linux, as far as the sources ask.
+Words guessed_features(const Tree& tree) {
+  static const RE2 feature(
+      R"(\b(STDC_HEADERS|HAVE_(?:STD(?:INT|LIB|DEF|BOOL|ARG|IO)|INTTYPES|STRINGS?|UNISTD|LIMITS|)"
+      R"(ERRNO|FCNTL|CTYPE|MATH|SYS_(?:TYPES|STAT))_H)\b)",
+      RE2::Latin1);
+  std::set<std::string> flags;
+  for (const std::string& file : tree.files()) {
+    const std::string text = is_library_header(file) || is_source_file(file) ? tree.text(file) : "";
+    re2::StringPiece rest(text);
+    for (std::string name; RE2::FindAndConsume(&rest, feature, &name);) flags.insert("-D" + name);
+  }
+  return {flags.begin(), flags.end()};
+}
+
+Words guessed_flags(const Tree& tree) {
+  Words flags = guessed_includes(tree);
+  std::ranges::copy(guessed_features(tree), std::back_inserter(flags));
+  return flags;
+}
+
 /// The library's sources, but for those that another one includes.
 Words library_sources(const Tree& tree) {
   static const RE2 include(R"re(#\s*include\s*"(?:[^"\n]*/)?([^"/\n]+\.c(?:c|pp|xx)?)")re",
@@ -196,7 +217,7 @@ std::optional<Recipe> sources_recipe(const Tree& tree, const Settings& settings)
   if (sources.empty() && std::ranges::none_of(tree.files(), is_library_header) &&
       tree.harness_sources().empty())
     return std::nullopt;
-  const Words flags = tree.has("compile_flags.txt") ? listed_flags(tree) : guessed_includes(tree);
+  const Words flags = tree.has("compile_flags.txt") ? listed_flags(tree) : guessed_flags(tree);
   Words commands;
   for (const std::string& source : sources)
     commands.push_back(compile_command(source, shell_quote("./" + source),

@@ -58,6 +58,15 @@ std::string without_assembly(const std::string& configure) {
   return RE2::PartialMatch(configure, option, &name) ? " --disable-" + name : "";
 }
 
+/// The project's own script may make files that Autoconf needs. It may also ask for tools that are
+/// long gone, or run configure itself.
+std::string making_configure(const Tree& tree, const fs::path& folder) {
+  for (const char* name : {"autogen.sh", "bootstrap.sh", "bootstrap", "buildconf"})
+    if (tree.has(folder / name))
+      return fmt::format("autoreconf -fi || NOCONFIGURE=1 bash {} || test -f configure\n", name);
+  return "autoreconf -fi\n";
+}
+
 }  // namespace
 
 std::optional<Recipe> cmake_recipe(const Tree& tree, const Settings& settings) {
@@ -116,7 +125,7 @@ std::optional<Recipe> autotools_recipe(const Tree& tree, const Settings& setting
   Recipe recipe{.system = "autotools"};
   recipe.script = fmt::format(
       "{}{}{}chmod +x configure\n./configure{}{}{}\nmake -k -j \"$JOBS\"\n", kClean, enter,
-      has_script ? "" : "autoreconf -fi\n",
+      has_script ? "" : making_configure(tree, fs::path(*file).parent_path()),
       is_autoconf ? " --disable-shared --enable-static --disable-dependency-tracking" : "",
       without_assembly(tree.text(*file)), shell_line(settings.options));
   if (any_mentions(tree, "Makefile.am", RE2(R"((?m)^\s*(TESTS\s*\+?=|check-local:))", RE2::Latin1)))

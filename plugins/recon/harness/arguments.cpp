@@ -222,6 +222,7 @@ std::string Writer::number_argument(const Parameter& parameter) {
     value = "16";
   else if (parameter.role == Role::number && !may_choose)
     value = "size % 3";
+  draft.guesses_zero |= may_choose && parameter.role == Role::number && value == "0";
   return draft.is_cxx || contains(value, "size") ? cast(parameter.type, value) : value;
 }
 
@@ -343,6 +344,10 @@ std::string Writer::argument(const Callable& function, const Parameter& paramete
       return sink;
     }
     default:
+      // Beside a sized input, bytes that can be written are a result, of one byte or of many.
+      if (parameter.type.is(Base::byte, 1) && !parameter.type.is_const &&
+          function.find(Role::buffer) && !is_input_name(parameter.name))
+        return room_argument(parameter.type);
       throw Unsupported{fmt::format("what to pass for `{}` is not clear from its type, {}",
                                     parameter.name, spelling(parameter.type.written))};
   }

@@ -17,7 +17,7 @@ static void read_all(const void *bytes, size_t count) {
 }
 )";
 
-constexpr const char* kTakeInput = R"(static const uint8_t *unread;
+constexpr const char* kTakeInput = R"(static const uint8_t *first_byte, *unread;
 static size_t unread_size;
 
 static size_t take_input(void *buffer, size_t wanted) {
@@ -26,6 +26,14 @@ static size_t take_input(void *buffer, size_t wanted) {
   unread += count;
   unread_size -= count;
   return count;
+}
+)";
+
+constexpr const char* kSeekInput = R"(static void seek_input(long long offset, int whence) {
+  long long here = unread - first_byte, end = here + (long long)unread_size;
+  long long from = whence == SEEK_CUR ? here : whence == SEEK_END ? end : 0;
+  unread = first_byte + (offset < -from || offset > end - from ? end : from + offset);
+  unread_size = (size_t)(first_byte + end - unread);
 }
 )";
 
@@ -43,6 +51,19 @@ struct Shape {
     for (int i = 0; i < clang_getNumArgTypes(function.core); ++i)
       types.push_back(describe_type(clang_getArgType(function.core, i)));
     names.resize(types.size());
+  }
+
+  /// Names the last parameters, if they are whole numbers.
+  bool name_numbers(const std::vector<std::string>& wanted) {
+    const bool fit = types.size() >= wanted.size() &&
+                     std::all_of(types.end() - std::ssize(wanted), types.end(),
+                                 [](const ApiType& type) { return type.is(Base::integer); });
+    if (fit) std::ranges::copy(wanted, names.end() - std::ssize(wanted));
+    return fit;
+  }
+
+  bool returns_position() const {
+    return result.is(Base::integer) && contains(result.name, "long");
   }
 
   /// A void pointer that comes first is more often the user's own, unless a size_t follows.
@@ -119,23 +140,39 @@ std::string Writer::callback(const ApiType& type, const std::string& hint) {
   return name;
 }
 
+/// A source's functions are taken to tell success as the function that reads it does.
+std::string Writer::source_success(const ApiType& result) {
+  const bool is_known = result.is(Base::integer) && (entry_->success == 0 || entry_->success == 1);
+  if (result.is(Base::boolean)) return "  return 1;\n";
+  draft.guesses_zero |= !is_known && !result.is(Base::nothing);
+  return is_known ? fmt::format("  return {};\n", *entry_->success) : callback_result(result);
+}
+
 std::string Writer::source_callback(const ApiType& type, const std::string& hint) {
   Shape shape(type);
   std::string body;
   if (has_word(hint, "eof feof end") && !shape.result.is(Base::nothing)) {
     body = "  return unread_size == 0;\n";
-  } else if (has_word(hint, "skip") && !shape.types.empty() &&
-             shape.types.back().is(Base::integer)) {
-    shape.names.back() = "count";
-    body =
-        "  size_t step = count <= 0 ? 0 : (size_t)count < unread_size ? (size_t)count : "
-        "unread_size;\n"
-        "  unread += step;\n  unread_size -= step;\n" +
-        callback_result(shape.result);
+  } else if (has_word(hint, "skip") && shape.name_numbers({"count"})) {
+    body = "  seek_input(count, SEEK_CUR);\n" + source_success(shape.result);
+  } else if (has_word(hint, "*seek") && shape.name_numbers({"offset", "whence"})) {
+    body = "  seek_input(offset, whence);\n" + (shape.returns_position()
+                                                    ? "  return unread - first_byte;\n"
+                                                    : source_success(shape.result));
+  } else if (has_word(hint, "*seek") && shape.name_numbers({"offset"})) {
+    body = "  seek_input(offset, SEEK_SET);\n" + source_success(shape.result);
+  } else if (has_word(hint, "*tell *size length") && !shape.types.empty()) {
+    const std::string value =
+        has_word(hint, "*tell") ? "unread - first_byte" : "unread - first_byte + unread_size";
+    const bool stores = shape.types.back().is(Base::integer, 1);
+    if (stores) shape.names.back() = "answer";
+    body = stores ? "  *answer = " + value + ";\n" + source_success(shape.result)
+                  : "  return " + value + ";\n";
   } else {
     return callback(type, hint);
   }
   const std::string name = variable("handle_" + hint);
+  add_helper("seek_input", kSeekInput);
   add_helper(name, fmt::format("static {}({}) {{\n{}}}\n",
                                declaration(type_text(shape.result.written), name),
                                parameter_list(shape.types, shape.names), body));
@@ -149,12 +186,12 @@ std::string Writer::reader(const ApiType& type) {
   std::string body = "  return take_input(bytes, (size_t)count);\n";
   if (shape.has_items) body = "  return count ? take_input(bytes, count * items) / count : 0;\n";
   if (shape.has_taken)
-    body = "  *taken = take_input(bytes, (size_t)count);\n" + callback_result(shape.result);
+    body = "  *taken = take_input(bytes, (size_t)count);\n" + source_success(shape.result);
   add_helper("take_input", kTakeInput);
   add_helper("read_input", fmt::format("static {}({}) {{\n{}}}\n",
                                        declaration(type_text(shape.result.written), "read_input"),
                                        parameter_list(shape.types, shape.names), body));
-  draft.body.line("unread = data;");
+  draft.body.line("first_byte = unread = data;");
   draft.body.line("unread_size = size;");
   return "read_input";
 }

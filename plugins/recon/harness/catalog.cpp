@@ -215,7 +215,9 @@ void Catalog::add(CXCursor cursor, const json::value& item, const SourceIndex& i
   jumps_ |= flag_at(item, "jumps");
   function.is_used_outside = is_used_outside(index, source);
   read_argument_facts(item, function.parameters);
-  function.fields = input_fields(function);
+  InputFields input = input_fields(function);
+  function.holder = input.parameter;
+  function.fields = std::move(input.fields);
   const auto [text, is_new] = texts_.try_emplace(source.file);
   if (is_new) text->second = build.read(source.file).value_or("");
   function.asserts = states_a_condition(text->second, source);

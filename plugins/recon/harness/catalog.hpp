@@ -18,6 +18,7 @@ struct Callable : ApiFunction {
   bool allocates = false;
   bool exits = false;
   std::vector<Parameter> fields;  ///< As from input_fields.
+  size_t holder = 0;              ///< The parameter that has them.
   Contract contract;
   std::string header;
   std::string template_arguments;
@@ -28,6 +29,9 @@ struct Callable : ApiFunction {
   const ApiType* subject() const;
   /// The parameter or field that brings the input, or null.
   const Parameter* any_input() const;
+  bool has_input_in_subject() const {
+    return !fields.empty() && &parameters[holder].type == subject();
+  }
   /// The number that picks one of the subject's parts, or null.
   const Parameter* index() const;
   /// It returns what it takes, as a parser does that may be given a parent or an object to reuse.
@@ -41,6 +45,7 @@ class Habits {
  public:
   Habits(const SourceIndex& index, const SourceFunction& entry);
 
+  bool has_callers() const { return callers_ > 0; }
   /// The share of those callers that call `function` before, or after, the entry point.
   double before(const Callable& function) const { return share(before_, function); }
   double after(const Callable& function) const { return share(after_, function); }

@@ -35,13 +35,16 @@ class Composer {
     std::optional<Held> handle = create_handle();
     writer_.catch_jump(handle);
     if (handle) set_up(*handle);
-    if (!entry_.fields.empty()) writer_.fill_fields(*handle);
+    if (handle) prime(*handle);
+    if (entry_.has_input_in_subject()) writer_.fill_fields(*handle);
     std::vector<Held> subjects = call(entry_, handle);
     if (handle) subjects.push_back(*handle);
     if (!subjects.empty()) {
       Held& driven = handle ? subjects.back() : subjects.front();
+      if (const std::optional<Held> reader = wrap(driven)) driven = *reader;
+      const size_t steps = writer_.draft.entry_points.size();
       const std::vector<Held> products = drive(driven);
-      driven.is_spent = writer_.draft.entry_points.size() > 1;
+      driven.is_spent = writer_.draft.entry_points.size() > steps;
       subjects.insert(subjects.begin(), products.begin(), products.end());
       validate(subjects.front());
     }
@@ -80,7 +83,7 @@ class Composer {
   std::optional<Held> create_handle() {
     const ApiType* type = entry_.subject();
     if (entry_.is_method()) return writer_.create(*type, entry_);
-    if (!entry_.fields.empty())
+    if (entry_.has_input_in_subject())
       return catalog_.creators(type->name, entry_, habits_).empty() ? writer_.create_plain(*type)
                                                                     : writer_.create(*type, entry_);
     if (!type || entry_.is_constructor || type->pointers == 0) return std::nullopt;
@@ -156,9 +159,72 @@ class Composer {
     }
   }
 
+  /// A buffer that is not const looks like an output, unless it is named as the entry point's is.
+  Callable with_entrys_input(Callable function) const {
+    const Parameter* buffer = function.find(Role::output);
+    if (!buffer || buffer->name != entry_.input()->name) return function;
+    for (Parameter& parameter : function.parameters) {
+      if (parameter.role == Role::output) parameter.role = Role::buffer;
+      if (parameter.role == Role::output_size) parameter.role = Role::buffer_size;
+    }
+    return function;
+  }
+
+  /// A decoder may have to see the head of its input before it is fed.
+  void prime(const Held& handle) {
+    if (!entry_.find(Role::buffer) || entry_.contract.changes_size()) return;
+    // With no caller to go by, the name has to do.
+    const auto votes = [&](const Callable& one) {
+      return habits_.has_callers() ? habits_.before(one) : 1;
+    };
+    std::vector<Callable> primers;
+    double share = 0;
+    for (const Callable& function : catalog_.functions()) {
+      if (&function == &entry_ || !applies_to(function, handle) || votes(function) == 0 ||
+          !has_word(last_name(function.name), "init* header* start begin"))
+        continue;
+      if (Callable primer = with_entrys_input(function); primer.find(Role::buffer)) {
+        primers.push_back(std::move(primer));
+        share += votes(function);
+      }
+    }
+    if (share >= 0.5)
+      writer_.call_earlier_stage(*std::ranges::max_element(primers, {}, votes), handle);
+  }
+
+  /// All that the functions of a type can call.
+  double weight_behind(const ApiType& type) const {
+    FunctionSet reach;
+    for (const Callable& function : catalog_.functions())
+      if (applies_to(function, {type})) reach.insert(function.reach.begin(), function.reach.end());
+    return weight_beyond(reach, reach_);
+  }
+
+  /// Where the entry point only makes a source of the input, the reader that is made of that.
+  std::optional<Held> wrap(const Held& source) {
+    const auto is_made = [&](const Callable& one) {
+      return one.is_constructor
+                 ? !one.parameters.empty() &&
+                       lineage_of(source.type).contains(one.parameters[0].type.name) &&
+                       one.owner.name != source.type.name
+                 : is_creating_name(one.name) && applies_to(one, source) &&
+                       one.result.is(Base::record, 1) && one.result.name != source.type.name;
+    };
+    for (const Callable& maker : catalog_.functions()) {
+      if (!is_made(maker) || maker.input() || maker.others() > 0 || !drivers_of(source).empty() ||
+          weight_behind(maker.is_constructor ? maker.owner : maker.result) <
+              3 * weight_beyond(reach_))
+        continue;
+      const std::vector<Held> made = call(maker, source);
+      has_opened_ = !made.empty();
+      if (has_opened_) return made.front();
+    }
+    return std::nullopt;
+  }
+
   /// It steps through the members of what the entry point opened.
   bool iterates(const Callable& function) const {
-    return is_creating_name(entry_.name) && has_word(last_name(function.name), "next") &&
+    return has_opened_ && has_word(last_name(function.name), "next") &&
            !reach_.contains(function.source) && function.result.name != function.subject()->name;
   }
 
@@ -188,7 +254,7 @@ class Composer {
       // What fills a buffer is left to the optional calls, which repeat it.
       if (is_finishing_name(function.name) || iterates(function) || function.input() ||
           evaluates(function) ||
-          (does_more && is_work && !(function.find(Role::output) && is_creating_name(entry_.name))))
+          (does_more && is_work && !(function.find(Role::output) && has_opened_)))
         drivers.push_back(&function);
     }
     rank_by(drivers, [&](const Callable* driver) {
@@ -221,6 +287,7 @@ class Composer {
   const Callable& entry_;
   Caution caution_;
   Writer writer_;
+  bool has_opened_ = is_creating_name(entry_.name);
   FunctionSet reach_;
   FunctionSet enabled_;  ///< What the set-up makes the entry point able to call.
 };

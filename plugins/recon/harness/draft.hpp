@@ -67,6 +67,7 @@ struct Draft {
   bool catches_exit = false;
   bool refuses_commands = false;
   bool ignores_leaks = false;
+  bool guesses_zero = false;         ///< For a number or an answer that nothing says more about.
   std::vector<std::string> headers;  ///< As an #include spells them. A program has none.
   std::string summary;
   std::vector<std::string> entry_points;

@@ -33,7 +33,7 @@ constexpr double kLeastWeightOfConsumers = 20;
 /// Less than this is a setter or a printer, which no stranger calls.
 constexpr double kLeastExposureOfItsOwn = 0.05;
 /// Edges that its trial reaches, to the weight of what it can call.
-constexpr double kLeastShareOfAProgram = 0.01;
+constexpr double kLeastShareRun = 0.01;
 /// For each check of the best harness, and of the others.
 constexpr double kFirstCheckSeconds = 5;
 constexpr double kCheckSeconds = 2;
@@ -216,7 +216,12 @@ class Generator {
 
   double value_of(const Proposal& proposal, const FunctionSet& planned) const {
     // An entry point that another harness should have led to, and did not, gets one of its own.
-    const bool was_missed = covered_.contains(proposal.entry) && !ran_.contains(proposal.entry);
+    // So does one whose code a harness that ended early was to cover.
+    const double unseen =
+        weight_beyond(proposal.core_reach, ran_) - weight_beyond(proposal.core_reach, covered_);
+    const bool was_missed =
+        !ran_.contains(proposal.entry) &&
+        (covered_.contains(proposal.entry) || unseen > 0.9 * weight_beyond(proposal.core_reach));
     const FunctionSet& covered =
         was_missed && proposal.exposure >= kLeastExposureOfItsOwn ? ran_ : planned;
     if (proposal.drafts.empty() || tried_.contains(&proposal) || !adds_enough(proposal, covered))
@@ -283,16 +288,17 @@ class Generator {
       task_.throw_if_stopped();
       draft.name = name;
       TrialResult result = try_draft(build_, draft, samples, dictionary_for(*one.proposal));
-      if (one.proposal->are_rivals && result.problem.empty() &&
-          result.edges < kLeastShareOfAProgram * weight_beyond(one.proposal->reach))
+      const bool ends_early =
+          result.edges < kLeastShareRun * weight_beyond(one.proposal->core_reach);
+      if (one.proposal->are_rivals && result.problem.empty() && ends_early)
         result.problem = "it ends early, and may need options";
       const bool passes = result.problem.empty();
       if (!passes) task_.log(name + " is not kept: " + result.problem);
       if (!has_passed || (passes && result.edges > one.result.edges))
         one = {one.proposal, draft, result, missed_in(one.proposal->reach, result.reached, index_)};
       has_passed |= passes;
-      if ((passes && !one.proposal->are_rivals) || result.problem.starts_with("it does not build"))
-        return;
+      const bool has_rival = one.proposal->are_rivals || (ends_early && draft.guesses_zero);
+      if ((passes && !has_rival) || result.problem.starts_with("it does not build")) return;
     }
   }
 

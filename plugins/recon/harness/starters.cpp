@@ -1,6 +1,7 @@
 #include "harness/starters.hpp"
 
 #include <boost/algorithm/hex.hpp>
+#include <crs/toolkit/text.hpp>
 
 namespace crs::recon {
 namespace {
@@ -17,6 +18,14 @@ constexpr const char* kTexts[] = {R"({"a":[1,-2.5,"b\n",true,null],"c":{"d":""}}
                                   "GET /a?b=c HTTP/1.1\r\nHost: d\r\n\r\n",
                                   "a://b:1/c?d#e"};
 
+constexpr const char* kPdf =
+    "%PDF-1.4\n1 0 obj\n<</Type/Catalog/Pages 2 0 R>>\nendobj\n2 0 obj\n<</Type/Pages/"
+    "Kids[3 0 R]/Count 1>>\nendobj\n3 0 obj\n<</Type/Page/Parent 2 0 R/Contents 4 0 "
+    "R>>\nendobj\n4 0 obj\n<</Length 3>>\nstream\n(a)\nendstream\nendobj\nxref\n0 5\n000000"
+    "0000 65535 f \n0000000009 00000 n \n0000000054 00000 n \n0000000105 00000 n \n00"
+    "00000163 00000 n \ntrailer\n<</Size 5/Root 1 0 R>>\nstartxref\n213\n%%EOF\n";
+
+/// (N) stands for N bytes of zero.
 constexpr const char* kHexFiles[] = {
     // PNG
     "89504e470d0a1a0a0000000d4948445200000002000000020802000000fdd49a730000001949444154780101"
@@ -40,14 +49,48 @@ constexpr const char* kHexFiles[] = {
     "504b0304140000000800000021006a05be51090000000c00000001000000614b4c4a564884602e00504b0102"
     "1403140000000800000021006a05be51090000000c0000000100000000000000000000008001000000006150"
     "4b050600000000010001002f000000280000000000",
+    // JPEG
+    "ffd8ffe1006645786966000049492a000800000004000f010200060000003e00000012010300010000000100"
+    "00001a010500010000004400000069870400010000004c(7)6d616b65720048000000010000000100278803"
+    "000100000064(7)ffdb00430001010101010101010101010101010101010101010101010101010101010101"
+    "010101010101010101010101010101010101010101010101010101010101010101ffc0001108001000100301"
+    "2200021100031100ffc40029000101(15)0110010101(14)01f0ffda000c03010002000300003f00000fffd9",
+    // TIFF
+    "49492a000c000000616263640900000103000100000002000000010103000100000002000000020103000100"
+    "0000080000000301030001000000010000000601030001000000010000001101040001000000080000001501"
+    "03000100000001000000160103000100000002000000170104000100000004(7)",
+    // MIDI
+    "4d546864000000060000000100604d54726b0000001600ff510307a12000c00100903c4060803c0000ff2f00",
+    // tar
+    "61(99)3030303036343400303030303030300030303030303030003030303030303030303032003030303030"
+    "30303030303000303036313030002030(100)7573746172003030(247)6263(510)",
+    // ELF
+    "7f454c46020101(9)02003e0001(11)40(7)c0(11)4000380001004000030001000100000005(27)c0(7)c0"
+    "(7)08(8)2e737472746162002e73796d7461620061(30)11000000120001(81)0100000003(19)78(7)18"
+    "(15)01(15)0900000002(19)90(7)30(7)010000000100000008(7)18(7)",
+    // PE
+    "4d5a(58)40000000504500004c0101(13)e00002010b01010010(12)10000000100000001000000000400000"
+    "1000001000000004(7)04(8)2000006001(6)030000000010000000100000001000000010(6)10(131)2e74"
+    "6578740000004000000000100000400000006001(14)20000060c3(63)",
 };
+
+std::string bytes_of(std::string_view hex) {
+  std::string bytes;
+  for (std::string_view part : split(hex, ')')) {
+    const size_t zeros = std::min(part.find('('), part.size());
+    boost::algorithm::unhex(part.substr(0, zeros), std::back_inserter(bytes));
+    if (zeros < part.size()) bytes.append(std::stoul(std::string(part.substr(zeros + 1))), '\0');
+  }
+  return bytes;
+}
 
 }  // namespace
 
 const std::vector<std::string>& starters() {
   static const std::vector<std::string> all = [] {
     std::vector<std::string> documents(std::begin(kTexts), std::end(kTexts));
-    for (const std::string hex : kHexFiles) documents.push_back(boost::algorithm::unhex(hex));
+    documents.emplace_back(kPdf);
+    for (const char* hex : kHexFiles) documents.push_back(bytes_of(hex));
     return documents;
   }();
   return all;

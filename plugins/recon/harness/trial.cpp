@@ -169,8 +169,12 @@ class Trial {
   void write_seeds(const Inputs& samples) {
     fs::create_directories(folder_ / "sweep");
     for (const Inputs* group : {&starters(), &samples})
-      for (const std::string& sample : *group)
-        write_file(folder_ / "corpus" / sha256(sample).substr(0, 16), with_choices(sample));
+      for (const std::string& sample : *group) {
+        const std::string name = sha256(sample).substr(0, 16);
+        write_file(folder_ / "corpus" / name, with_choices(sample));
+        if (draft_.guesses_zero && draft_.choice_bytes > 0)
+          write_file(folder_ / "corpus" / (name + "-1"), with_choices(sample, 1));
+      }
   }
 
   /// They are in another format, and would only make the fuzzer's inputs longer.

@@ -31,6 +31,13 @@ bool is_public_destructor_or_none(const ApiType& type) {
   });
 }
 
+bool has_callbacks(const ApiType& type) {
+  return std::ranges::any_of(children(clang_getTypeDeclaration(type.core)), [](CXCursor member) {
+    return member.kind == CXCursor_FieldDecl &&
+           describe_type(clang_getCursorType(member)).is(Base::function, 1);
+  });
+}
+
 /// Its default constructor is implicit or defaulted, and so is in no catalog.
 bool has_plain_constructor(const ApiType& type) {
   bool has_any = false, has_default = false;
@@ -147,6 +154,11 @@ std::optional<Held> Writer::keep_result(const Callable& function, const std::str
       !result.is_const && !is_getter(function) && !function.is_method() &&
       (result.base == Base::record || (after.capacity.empty() && !function.find(Role::room)));
   const bool is_object = result.base == Base::record && result.pointers <= 1;
+  // Untyped memory from a long-lived object is mostly that object's own buffer.
+  if (is_owned && result.is(Base::nothing, 1) && function.subject()) {
+    draft.ignores_leaks = true;
+    return std::nullopt;
+  }
   if (!is_object && !(result.is_bytes() && is_owned)) return std::nullopt;
   const Held held{result, is_object ? variable_for(result) : variable("result"),
                   result.pointers == 1, result.is_const};
@@ -192,6 +204,12 @@ std::vector<Held> Writer::call(const Callable& function, const std::optional<Hel
     if (function.allocates && !is_lent && !borrows) defer_release(pointer, function);
   }
   return made;
+}
+
+void Writer::call_earlier_stage(const Callable& function, const Held& subject) {
+  ++stages_;
+  call(function, subject);
+  --stages_;
 }
 
 Held Writer::zeroed(const ApiType& type, const std::string& hint) {
@@ -282,9 +300,7 @@ Held Writer::prepared(const Callable& function, const Parameter& parameter) {
     break;
   }
   if (!stage) return held;
-  ++stages_;
-  call(*stage, held);
-  --stages_;
+  call_earlier_stage(*stage, held);
   defer_release(held, *stage);
   return held;
 }
@@ -292,6 +308,12 @@ Held Writer::prepared(const Callable& function, const Parameter& parameter) {
 std::string Writer::object_argument(const Callable& function, const Parameter& parameter,
                                     Aftermath& after) {
   const ApiType& type = parameter.type;
+  if (&function == entry_ && !function.fields.empty() &&
+      &parameter == &function.parameters[function.holder]) {
+    const Held source = zeroed(type, parameter.name);
+    fill_fields(source);
+    return passed(source, type);
+  }
   if (earlier && type.is_const && type.name == earlier->type.name) return passed(*earlier, type);
   if (type.pointers == 1 &&
       has_word(parameter.name + " " + type.name, "*alloc* mem memory memsuite"))
@@ -313,8 +335,13 @@ std::string Writer::object_argument(const Callable& function, const Parameter& p
     if (!may_choose || type.pointers == 0) throw Unsupported{"it needs another " + type.name};
     return is_main ? passed(create(type, function), type) : null();
   }
+  if (!may_choose && has_callbacks(type)) throw Unsupported{"it needs a filled " + type.name};
   const Held held = prepared(function, parameter);
-  if (type.is_const || has_word(type.name, "callback* handler* settings ops")) fill_settings(held);
+  // What no function prepares is the caller's to fill, and the library will call what is in it.
+  const bool is_bare =
+      has_callbacks(type) && catalog_->creators(type.name, function, *habits_).empty();
+  if (type.is_const || is_bare || has_word(type.name, "callback* handler* settings ops"))
+    fill_settings(held);
   if (catalog_->jumps()) catch_jump_in(held);
   if (!type.is_const && type.pointers == 1) after.filled.push_back(held);
   return passed(held, type);

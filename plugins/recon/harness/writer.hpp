@@ -49,6 +49,9 @@ class Writer {
   /// Returns the objects that it made or filled, the main one first. In a `loop`, failure ends it.
   std::vector<Held> call(const Callable& function, const std::optional<Held>& subject,
                          bool loop = false);
+  /// Calls a function that takes the input before the entry point does.
+  void call_earlier_stage(const Callable& function, const Held& subject);
+
   /// Creates or initialises an object, and defers its destruction.
   Held create(const ApiType& type, const Callable& user);
   /// The C expression that says `call` succeeded; empty when that is not known.
@@ -139,8 +142,9 @@ class Writer {
   // callbacks.cpp
   std::string callback(const ApiType& type, const std::string& hint);
   std::string reader(const ApiType& type);
-  /// One that goes with the reader, such as a skip or a test for the end.
+  /// One that goes with the reader, such as a seek or a test for the end.
   std::string source_callback(const ApiType& type, const std::string& hint);
+  std::string source_success(const ApiType& result);
   std::string parameter_list(const std::vector<ApiType>& types,
                              const std::vector<std::string>& names) const;
   std::string callback_result(const ApiType& result);

@@ -120,9 +120,12 @@ std::string symbol_of(CXCursor declaration);
 /// `names` fills in for parameters that the declaration leaves unnamed.
 ApiFunction describe_function(CXCursor declaration, const std::vector<std::string>& names = {});
 
-/// The fields of the function's first struct that a caller would store input and output in, named
-/// as after a dot. Empty unless one of them is input.
-std::vector<Parameter> input_fields(const ApiFunction& function);
+/// The fields of a struct that a caller would store input and output in, named as after a dot.
+struct InputFields {
+  size_t parameter = 0;
+  std::vector<Parameter> fields;  ///< Empty unless one of them is input.
+};
+InputFields input_fields(const ApiFunction& function);
 
 /// Makes characters, or a string, of the input of a template that parses.
 void choose_template_types(ApiFunction& function);

@@ -74,8 +74,7 @@ class EntryFinder {
   void add_by_field(size_t i) {
     const SourceFunction& function = index_.functions()[i];
     const Declaration* declared = declaration(i);
-    if (!declared || declared->input_field.empty() ||
-        given_input_.contains(*declared->takes.begin()))
+    if (!declared || declared->input_field.empty() || given_input_.contains(declared->input_holder))
       return;
     const auto reads_field = [&](const SourceFunction* callee) {
       return definitions_[index_.index_of(*callee)].pointer_fields.contains(declared->input_field);

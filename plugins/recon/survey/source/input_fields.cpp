@@ -50,21 +50,35 @@ bool is_callers(const std::vector<Parameter>& fields, size_t i) {
   }
 }
 
-}  // namespace
-
-std::vector<Parameter> input_fields(const ApiFunction& function) {
-  const Parameter* holder = function.find(Role::object);
-  if (function.input() || function.owner.base == Base::record || !holder ||
-      holder->type.pointers != 1 || !clang_isPODType(holder->type.core) ||
-      is_creating_name(function.name) || is_destroying_name(function.name))
+std::vector<Parameter> input_fields_in(const ApiFunction& function, const Parameter& holder) {
+  if (holder.role != Role::object || holder.type.pointers != 1 ||
+      !clang_isPODType(holder.type.core))
     return {};
-  ApiFunction record{.name = function.name, .parameters = fields_of(holder->type)};
+  ApiFunction record{.name = function.name, .parameters = fields_of(holder.type)};
   assign_roles(record);
   std::vector<Parameter> fields;
   for (size_t i = 0; i < record.parameters.size(); ++i)
     if (is_callers(record.parameters, i)) fields.push_back(record.parameters[i]);
-  if (std::ranges::none_of(fields, &Parameter::is_input)) fields.clear();
-  return fields;
+  // After the first struct, only a table of callbacks is sure to be the caller's to fill.
+  const auto is_source = [&](const Parameter& field) {
+    return &holder == function.find(Role::object)
+               ? field.is_input()
+               : field.role == Role::reader && is_parsing_name(function.name);
+  };
+  return std::ranges::any_of(fields, is_source) ? fields : std::vector<Parameter>();
+}
+
+}  // namespace
+
+InputFields input_fields(const ApiFunction& function) {
+  if (function.input() || function.owner.base == Base::record || is_creating_name(function.name) ||
+      is_destroying_name(function.name))
+    return {};
+  for (size_t i = 0; i < function.parameters.size(); ++i)
+    if (std::vector<Parameter> fields = input_fields_in(function, function.parameters[i]);
+        !fields.empty())
+      return {i, std::move(fields)};
+  return {};
 }
 
 }  // namespace crs::recon

@@ -11,6 +11,8 @@ bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }
 bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 
 bool matches(std::string_view word, std::string_view choice) {
+  if (choice.starts_with('*') && choice.ends_with('*'))
+    return word.find(choice.substr(1, choice.size() - 2)) != std::string_view::npos;
   if (choice.ends_with('*')) return word.starts_with(choice.substr(0, choice.size() - 1));
   if (choice.starts_with('*')) return word.ends_with(choice.substr(1));
   return word == choice;
@@ -59,9 +61,10 @@ bool is_parsing_name(std::string_view function) {
 }
 
 bool is_writing_name(std::string_view function) {
-  return has_word(last_name(function),
-                  "*write writer *print* print* dump* emit* encod* compress* deflate pack serial* "
-                  "marshal* save store export render* format stringify put send");
+  return has_word(
+      last_name(function),
+      "*write writer *print *printf print* dump* emit* encod* compress* deflate pack serial* "
+      "marshal* save store export render* format stringify put send");
 }
 
 bool is_creating_name(std::string_view function) {
@@ -73,10 +76,11 @@ bool is_creating_name(std::string_view function) {
 
 bool is_destroying_name(std::string_view function) {
   return !has_word(last_name(function), "freez* freetype freed freelist") &&
-         has_word(last_name(function),
-                  "*free free* unload delete del destroy close release cleanup dispose deinit "
-                  "uninit fini end "
-                  "decref unref dealloc* term terminate finalize");
+         has_word(
+             last_name(function),
+             "*free free* unload delete del destroy destruct close release cleanup dispose deinit "
+             "uninit fini end "
+             "decref unref dealloc* term terminate finalize");
 }
 
 }  // namespace crs::recon

@@ -72,12 +72,14 @@ std::set<std::string> public_headers(const Sources& sources) {
     if (RE2::PartialMatch(path, build_file))
       add_installed(read_inside(sources.root(), path).value_or(""), installed);
 
+  // Further down, such a folder belongs to something that the project has copied.
+  static const RE2 offered(R"(^([^/]+/){0,2}(include|public)/)");
   std::set<std::string> declared, possible;
   for (const std::string& path : sources.files()) {
     if (!is_header(path) || looks_private(path) || role_by_name(path) != FileRole::library)
       continue;
     possible.insert(path);
-    if (installed.contains(fs::path(path).filename()) || contains("/" + path, "/include/"))
+    if (installed.contains(fs::path(path).filename()) || RE2::PartialMatch(path, offered))
       declared.insert(path);
   }
   if (!declared.empty()) return declared;

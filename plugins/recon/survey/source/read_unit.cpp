@@ -58,8 +58,10 @@ Declaration declaration_of(const ApiFunction& function, const std::string& heade
                           .is_deprecated = function.is_deprecated};
   std::tie(declaration.input, declaration.reason) = input_of(function.input());
   // Reading a struct is too slow to repeat in every unit that includes the header.
-  for (const Parameter& field : is_defined ? input_fields(function) : std::vector<Parameter>()) {
+  const auto [holder, fields] = is_defined ? input_fields(function) : InputFields();
+  for (const Parameter& field : fields) {
     if (!field.is_input()) continue;
+    declaration.input_holder = function.parameters[holder].type.name;
     std::tie(declaration.input, declaration.reason) = input_of(&field);
     declaration.reason += ", in a field";
     declaration.input_field = field.name.substr(field.name.find('.') + 1);

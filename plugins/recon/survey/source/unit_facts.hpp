@@ -56,7 +56,8 @@ struct Declaration {
   std::string header;  ///< The one to include for it.
   std::string input;   ///< As in EntryPoint; empty when it takes none.
   std::string reason;
-  std::string input_field;  ///< Its name, when the input is in a field of what the function takes.
+  std::string input_field;   ///< Its name, when the input is in a field of what the function takes.
+  std::string input_holder;  ///< The struct with that field.
   std::set<std::string> takes;  ///< Structs and classes.
   std::set<std::string> fills;
   size_t parameters = 0;

@@ -40,11 +40,13 @@ class Workshop {
 
   Outcome run_script(const std::string& script, double seconds) const {
     const Mount cache{task_.cache() / "objects", "/crs/cache", true};
+    // One that lists a large tree's sources is too long for a command line.
+    write_file(folder_ / "crs/tools/recipe", script);
     Command command{
         .argv = {"bash", "-c",
-                 fmt::format("exec 2>&1; set -e; PATH={}:$PATH:{}\n{}",
+                 fmt::format("exec 2>&1; set -e; PATH={0}:$PATH:{1}; . {0}/recipe",
                              shell_quote(prefix() + "/crs/tools"),
-                             shell_quote(fs::path(toolchain().cc).parent_path().native()), script)},
+                             shell_quote(fs::path(toolchain().cc).parent_path().native()))},
         .environment = environment(),
         .mounts = {cache, {folder_ / "crs/tools", "/crs/tools"}},
         .folder = prefix() + std::string(kProject),
