@@ -190,6 +190,50 @@ TEST_CASE("a number that gets nowhere as zero is tried as one") {
   CHECK_CONTAINS(library.harness("image_decode"), "size, 1)");
 }
 
+TEST_CASE("a single header that only a program compiles is built, and its vectors are results") {
+  const Library library("", "");
+  library.write("lib/Makefile", "show: show.cpp\n\t$(CXX) show.cpp -o show\n");
+  library.write("lib/show.cpp",
+                "#define ROWS_IMPLEMENTATION\n#include \"rows.h\"\nint main() {}\n");
+  library.write("lib/rows.h", R"(#include <string>
+#include <vector>
+namespace rows {
+struct Row { int sum; };
+bool parse(const char *bytes, size_t size, std::vector<Row> *rows);
+#ifdef ROWS_IMPLEMENTATION
+bool parse(const char *bytes, size_t size, std::vector<Row> *rows) {
+  for (size_t i = 0; i < size; i++)
+    if (bytes[i] == ',' || rows->empty()) rows->push_back({});
+    else rows->back().sum += bytes[i] & 7;
+  return true;
+}
+#endif
+}
+)");
+  CHECK_CONTAINS(library.generate(), "`rows_parse_fuzzer.cpp` reached");
+}
+
+TEST_CASE("a second object that the entry point cannot do without is made for it") {
+  const Library library(R"(typedef struct page page;
+typedef struct style style;
+page *page_new(void);
+void page_free(page *p);
+style *style_new(void);
+void style_free(style *s);
+void page_parse(page *p, const char *bytes, size_t size, style *s);
+)",
+                        R"(struct page { int width; };
+struct style { volatile int margin; };
+page *page_new(void) { return calloc(1, sizeof(page)); }
+void page_free(page *p) { free(p); }
+style *style_new(void) { return calloc(1, sizeof(style)); }
+void style_free(style *s) { free(s); }
+void page_parse(page *p, const char *bytes, size_t size, style *s) { p->width = s->margin; SCORE(*bytes) }
+)");
+  INFO(library.generate());
+  test::check_order(library.harness("page_parse"), {"style_new(", "page_parse(", "style_free("});
+}
+
 TEST_CASE("a tree of many sources and folders builds without a build system") {
   const Library library("int word_parse(const char *text);\n", R"(#ifndef HAVE_STDINT_H
 #error no configure script has run

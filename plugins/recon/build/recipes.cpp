@@ -33,6 +33,9 @@ std::vector<Recipe> bare_recipes(const Tree& tree, const Tree* project, const Se
   for (const auto& [name, finder] : kSystems)
     if (wanted.empty() || wanted == name)
       if (auto recipe = finder(tree, settings)) recipes.push_back(*recipe);
+  for (Recipe& recipe : recipes)
+    if (recipe.system != "sources" && recipe.system != "compile_commands")
+      recipe.script = with_single_headers(tree, recipe.script);
   if (!recipes.empty()) return recipes;
   if (wanted.empty())
     throw Error("the target has no C or C++ sources. Give the folder that holds them");

@@ -16,6 +16,9 @@ std::vector<Recipe> recipes_for(const fs::path& target, const fs::path& beside,
 std::optional<Recipe> oss_fuzz_recipe(const Tree& tree, const Tree* project);
 /// For a config.yaml with a `source_root`. Throws Error when the library is missing.
 Recipe reference_recipe(const Tree& tree, const Settings& settings);
+/// A project's own build often compiles a single-header library only into its programs.
+std::string with_single_headers(const Tree& tree, const std::string& script);
+
 std::optional<Recipe> cmake_recipe(const Tree& tree, const Settings& settings);
 std::optional<Recipe> meson_recipe(const Tree& tree, const Settings& settings);
 std::optional<Recipe> autotools_recipe(const Tree& tree, const Settings& settings);

@@ -127,7 +127,7 @@ Words library_sources(const Tree& tree) {
   return sources;
 }
 
-/// Compiles each single-header library whose NAME_IMPLEMENTATION no source defines.
+/// Compiles each single-header library whose NAME_IMPLEMENTATION only programs define.
 void add_single_headers(const Tree& tree, const Words& sources, const Words& flags,
                         Words& commands) {
   static const RE2 guard(R"(#\s*if(?:def\s+|\s+defined\s*\(?\s*)(\w+_IMPL(?:EMENTATION)?)\b)",
@@ -136,9 +136,12 @@ void add_single_headers(const Tree& tree, const Words& sources, const Words& fla
     std::string macro;
     const std::string text = is_library_header(file) ? tree.text(file) : "";
     if (!RE2::PartialMatch(text, guard, &macro)) continue;
-    if (std::ranges::any_of(sources,
-                            [&](auto& source) { return contains(tree.text(source), macro); }))
-      continue;
+    const auto defines_it = [&](const std::string& source) {
+      static const RE2 main(R"((?m)^(int\s+)?main\s*\()", RE2::Latin1);
+      const std::string code = tree.text(source);
+      return contains(code, macro) && !RE2::PartialMatch(code, main);
+    };
+    if (std::ranges::any_of(sources, defines_it)) continue;
     const bool is_c = file.ends_with(".h") && !contains(text, "\nnamespace ");
     const std::string name = lower(macro) + (is_c ? ".c" : ".cpp");
     const std::string word = "\"$WORK/" + name + "\"";
@@ -187,6 +190,14 @@ std::string entry_flags(const json::value& entry, const std::string& folder,
 }
 
 }  // namespace
+
+std::string with_single_headers(const Tree& tree, const std::string& script) {
+  Words commands;
+  add_single_headers(tree, library_sources(tree), guessed_includes(tree), commands);
+  if (commands.empty()) return script;
+  return fmt::format("set +e\n(\nset -e\n{}\n)\nstatus=$?\n{}exit $status\n", script,
+                     parallel_script(commands));
+}
 
 std::optional<Recipe> database_recipe(const Tree& tree, const Settings&) {
   const std::string file =

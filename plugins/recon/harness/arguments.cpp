@@ -204,6 +204,7 @@ std::string Writer::output_argument(const Callable& function, const Parameter& p
 std::string Writer::number_argument(const Parameter& parameter) {
   const std::string& name = parameter.name;
   if (has_word(name, "final last done finish* eof end")) return draft.is_cxx ? "true" : "1";
+  if (parameter.type.base == Base::character && has_word(name, "mode")) return "'r'";
   if (parameter.role != Role::number && chooses()) {
     const std::string choice = variable(name.empty() ? "option" : name);
     draft.choices.push_back(fmt::format("int {} = {}{};", choice, next_choice(),
@@ -261,13 +262,15 @@ std::string Writer::result_argument(const Parameter& parameter, Aftermath& after
   const bool may_be_array = may_choose && !holds_samples && caution_ < Caution::bare
                                 ? caution_ != Caution::none && is_output_name(parameter.name)
                                 : !is_size_name(parameter.name);
-  if (may_be_array && type.pointers == 1 && type.base != Base::container && !type.is_reference)
+  if (may_be_array && type.pointers == 1 && !type.name.starts_with("std::") && !type.is_reference)
     return room_argument(type);
   const std::string name = variable(parameter.name.empty() ? "result" : parameter.name);
   const bool is_pointer = type.pointers == 2;
   const std::string start = draft.is_cxx ? "{}" : is_pointer ? " = NULL" : " = 0";
-  const std::string text =
-      contains(type.name, "basic_string<") ? "std::string" : pointee_text(type);
+  // As written, the type of an element may lack its namespace.
+  const std::string text = type.base == Base::other               ? type.name
+                           : contains(type.name, "basic_string<") ? "std::string"
+                                                                  : pointee_text(type);
   draft.body.line(declaration(text, name) + start + ";");
   if (!is_pointer && is_size_name(parameter.name)) after.length = name;
   // A pointer to where parsing stopped is into the input.

@@ -90,7 +90,8 @@ std::string Writer::expression(const Callable& function, const std::optional<Hel
     const bool is_subject = subject && parameter.role == Role::object &&
                             lineage_of(subject->type).contains(parameter.type.name);
     // A second object of the same type is safe to share only if the call cannot change it.
-    if (is_subject && (!has_subject || (parameter.type.is_const && !function.is_method())))
+    if (is_subject && (!has_subject || (parameter.type.is_const && !function.is_method() &&
+                                        function.subject()->is_const)))
       arguments.push_back(passed(*subject, parameter.type));
     else
       arguments.push_back(argument(function, parameter, after));
@@ -333,7 +334,10 @@ std::string Writer::object_argument(const Callable& function, const Parameter& p
   if (!is_complete(type) || catalog_->is_returned(type.name)) {
     // Handing over a second object may hand over its ownership too.
     if (!may_choose || type.pointers == 0) throw Unsupported{"it needs another " + type.name};
-    return is_main ? passed(create(type, function), type) : null();
+    // It may be optional, so it is made only once the call has failed without it.
+    const bool is_needed = &function == entry_ && caution_ != Caution::none &&
+                           !catalog_->creators(type.name, function, *habits_).empty();
+    return is_main || is_needed ? passed(create(type, function), type) : null();
   }
   if (!may_choose && has_callbacks(type)) throw Unsupported{"it needs a filled " + type.name};
   const Held held = prepared(function, parameter);

@@ -1,4 +1,6 @@
 // Works out what each parameter is for, from its type, its name and its neighbours.
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "survey/source/api.hpp"
@@ -232,6 +234,9 @@ Role pointer_role(const ApiFunction& function, const Parameter& parameter) {
   }
   if (type.is_bytes()) return string_role(function, parameter);
   if (type.is(Base::record, 1)) return Role::object;
+  static const RE2 collection(R"(std::(\w+::)?(vector|list|deque|(unordered_)?(map|set))<.*)");
+  if (!type.is_const && type.pointers <= 1 && RE2::FullMatch(type.name, collection))
+    return Role::result;
   if (type.pointers == 2 && type.base != Base::other && type.base != Base::function)
     return has_word(parameter.name, "argv") ? Role::unknown : Role::result;
   const bool is_scalar = type.base == Base::integer || type.base == Base::boolean ||
