@@ -183,6 +183,25 @@ void f(struct reader* in) { use(); })");
   CHECK(source.exit_for(Trouble::invalid) == Statements{R"(fail(in, "it is wrong");)", "return;"});
 }
 
+TEST_CASE("what a neighbour writes as its output is no report of an error") {
+  const Source source(R"(
+void use(void);
+void put(const char*);
+int g(int n) {
+  if (n == 9) {
+    put("&nine;");
+    return 2;
+  }
+  return 0;
+}
+int f(int n) {
+  use();
+  return n;
+})");
+  for (const Exit& exit : exits_at(source.fault, source.at("use()"), {Trouble::invalid, "bad"}))
+    CHECK(exit.statements.size() == 1);
+}
+
 TEST_CASE("an exit gets its own message, and never jumps to success") {
   const Source source(R"(
 void use(void);

@@ -41,7 +41,9 @@ Edit with_other_strictness(const Program& program, const Node& comparison) {
 Edit with_test(const Node& test, const std::string& condition) {
   const Node& parent = *test.parent;
   if (!parent.is_expression || test.outer != test.span) return replace(test, condition);
-  return replace(test, operand(condition, parent.is_logical() ? parent.op : "!"));
+  return replace(test, operand(condition, parent.is_logical()           ? parent.op
+                                          : parent.kind == Kind::choice ? "?"
+                                                                        : "!"));
 }
 
 Edit with_type(const Program& program, const Node& object, const std::string& type) {

@@ -60,9 +60,13 @@ bool is_failing_result(const Function& function, const Node& result) {
   return *number < 0 || !usual || usual->value != number;
 }
 
+/// Words for a person, and not a piece of the function's output.
 bool has_message(const std::vector<const Node*>& statements) {
-  return std::ranges::any_of(
-      statements, [](const Node* statement) { return !statement->all(Kind::string).empty(); });
+  return std::ranges::any_of(statements, [](const Node* statement) {
+    return statement->any([](const Node& node) {
+      return node.kind == Kind::string && node.op.find(' ') != std::string::npos;
+    });
+  });
 }
 
 bool reports(const std::vector<const Node*>& statements) {

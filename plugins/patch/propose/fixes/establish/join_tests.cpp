@@ -26,6 +26,7 @@ Decision decision_of(const Node& test) {
 /// Puts `condition` and && or || before or after a test.
 Edit joined_with(const Node& test, const std::string& op, const std::string& condition,
                  bool before) {
+  if (test.value && op == "&&") return replace(test, condition);  // As in `while (1)`.
   const SourceFile& file = test.file();
   const std::string old = flatten(file.at(test.outer));
   const bool encloses_old = operand(old, op) != old;
