@@ -70,7 +70,8 @@ void swap_triage(const Outsider& work) {
 }
 
 void search_with_afl(const Outsider& work) {
-  if (work.shell("command -v afl-fuzz").status != 0) return;
+  work.write("empty.c", "int main(void) { return 0; }\n");
+  if (work.shell("afl-clang-fast -fsanitize=address empty.c -o empty").status != 0) return;
   work.write("target/seeds/fine", "L9");
   work.run(
       "crs run target --out afl --pipeline scan --time 5 --set recon.generate=never "
