@@ -78,6 +78,20 @@ endif()
   CHECK_CONTAINS(project.run_alone(notes, "picker", "K5").err, "global-buffer-overflow");
 }
 
+TEST_CASE("CMake, when it refuses to build without shared libraries") {
+  const Project project;
+  add_sources(project);
+  project.add("CMakeLists.txt", R"(cmake_minimum_required(VERSION 3.10)
+project(pick C)
+option(BUILD_SHARED_LIBS "" ON)
+if(NOT BUILD_SHARED_LIBS)
+  message(FATAL_ERROR "There is nothing to build.")
+endif()
+add_library(pick src/pick.c)
+)");
+  check_mended(project.notes("mend"), "cmake");
+}
+
 TEST_CASE("Meson") {
   const Project project;
   SKIP_UNLESS(project.shell("command -v meson").status == 0, "meson is not installed");
@@ -93,6 +107,24 @@ TEST_CASE("Autotools") {
   project.add("configure.ac",
               "AC_INIT([pick], [1])\nAC_PROG_CC\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n");
   project.add("Makefile.in", "CC = @CC@\nall: src/pick.o\n");
+  check_mended(project.notes("mend"), "autotools");
+}
+
+TEST_CASE("a checkout whose Automake files are stale, and from another version") {
+  const Project project;
+  SKIP_UNLESS(project.shell("command -v autoreconf").status == 0, "autoconf is not installed");
+  add_sources(project);
+  project.add(
+      "configure.ac",
+      "AC_INIT([pick], [1])\nAM_INIT_AUTOMAKE([foreign subdir-objects])\nAC_PROG_CC\n"
+      "AC_PROG_RANLIB\nAC_CONFIG_HEADERS([config.h])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n");
+  project.add("Makefile.am", "lib_LIBRARIES = libpick.a\nlibpick_a_SOURCES = src/pick.c\n");
+  REQUIRE(
+      project
+          .shell("cd target && autoreconf -fi && "
+                 "sed -i \"s/^am__api_version=.*/am__api_version='1.4'/\" configure && "
+                 "sed -i 's/^\\$(ACLOCAL_M4):/& FORCE/' Makefile.in && echo FORCE: >>Makefile.in")
+          .status == 0);
   check_mended(project.notes("mend"), "autotools");
 }
 

@@ -281,3 +281,49 @@ int image_load(const source *from, void *user);
       library.harness("image_load"),
       {"seek_input(count, SEEK_CUR);", "return unread_size == 0;", ".skip = ", ".eof = "});
 }
+
+TEST_CASE("a handle that is declared as bytes is never given the input") {
+  const Library library(R"(typedef char *tune_session;
+tune_session tune_create(void);
+int tune_load(tune_session, void *, long);
+int tune_play(tune_session);
+void tune_free(tune_session);
+int mix_decode(void *mixer, int count);
+)",
+                        R"(struct tune { char *notes; long count; };
+tune_session tune_create(void) { return calloc(1, sizeof(struct tune)); }
+int tune_load(tune_session s, void *mem, long size) {
+  ((struct tune *)s)->count = size;
+  SCORE(*(char *)mem)
+  return 0;
+}
+int tune_play(tune_session s) { SCORE(((struct tune *)s)->count) return 0; }
+void tune_free(tune_session s) { free(s); }
+int mix_decode(void *mixer, int count) {
+  struct tune *tune = mixer;
+  if (count > 40) SCORE(tune->notes[0])
+  SCORE(count)
+  return 0;
+}
+)");
+  CHECK_FALSE(contains(library.generate(), "`mix_decode` at"));
+  test::check_order(library.harness("tune_load"), {"tune_create(", "tune_load(", "tune_free("});
+}
+
+TEST_CASE("a header that needs others first is found beside another project's headers") {
+  const Library library("", "int unused(void) { return 0; }\n");
+  library.write("lib/types.h", "typedef unsigned char octet;\n");
+  library.write("lib/note.h",
+                "extern char name[PATH_MAX];\nint note_parse(const octet *p, int n);\n");
+  library.write("lib/note.c", std::string(kPrelude) + R"(#ifdef _WIN32
+#include <windows.h>
+#endif
+#include <limits.h>
+#include "types.h"
+#include "note.h"
+int note_parse(const octet *p, int n) { SCORE(p[0]) return n; }
+)");
+  library.write("lib/msvc/pack/include/pack.h", "int pack(void);\n");
+  INFO(library.generate());
+  test::check_order(library.harness("note_parse"), {"limits.h", "types.h", "note.h"});
+}

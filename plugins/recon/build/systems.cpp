@@ -67,6 +67,16 @@ std::string making_configure(const Tree& tree, const fs::path& folder) {
   return "autoreconf -fi\n";
 }
 
+/// A checkout's times make Automake's files look stale, and only the version that wrote them may
+/// write them again.
+std::string keeping_generated_files(const std::string& configure) {
+  static const RE2 pattern(R"(am__api_version=['"]?([0-9.]+))", RE2::Latin1);
+  std::string version;
+  if (!RE2::PartialMatch(configure, pattern, &version)) return "";
+  return fmt::format(
+      "command -v aclocal-{} || export ACLOCAL=: AUTOMAKE=: AUTOCONF=: AUTOHEADER=:\n", version);
+}
+
 }  // namespace
 
 std::optional<Recipe> cmake_recipe(const Tree& tree, const Settings& settings) {
@@ -83,11 +93,13 @@ std::optional<Recipe> cmake_recipe(const Tree& tree, const Settings& settings) {
   const std::string build = "cmake --build \"$WORK/build\" -j \"$JOBS\"";
   const std::string options = shell_line(settings.options);
   Recipe recipe{.system = "cmake"};
+  // A project may refuse our switches, and then gets its own defaults.
   recipe.script = fmt::format(
-      "{} -G 'Unix Makefiles' -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
-      "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON "
-      "-DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF{}{}\n{} -- -k\n",
-      configure,
+      "{0} -DBUILD_SHARED_LIBS=OFF -DBUILD_TESTING=OFF{1}{2} ||\n"
+      "  {{ rm -rf \"$WORK/build\"; {0}{2}; }}\n{3} -- -k\n",
+      configure +
+          " -G 'Unix Makefiles' -DCMAKE_POLICY_VERSION_MINIMUM=3.5 "
+          "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON",
       cmake_switches(list, assembly, "OFF") +
           (settings.programs.empty() ? cmake_switches(list, extras, "OFF") : ""),
       options, build);
@@ -125,7 +137,8 @@ std::optional<Recipe> autotools_recipe(const Tree& tree, const Settings& setting
   Recipe recipe{.system = "autotools"};
   recipe.script = fmt::format(
       "{}{}{}chmod +x configure\n./configure{}{}{}\nmake -k -j \"$JOBS\"\n", kClean, enter,
-      has_script ? "" : making_configure(tree, fs::path(*file).parent_path()),
+      has_script ? keeping_generated_files(tree.text(*file))
+                 : making_configure(tree, fs::path(*file).parent_path()),
       is_autoconf ? " --disable-shared --enable-static --disable-dependency-tracking" : "",
       without_assembly(tree.text(*file)), shell_line(settings.options));
   if (any_mentions(tree, "Makefile.am", RE2(R"((?m)^\s*(TESTS\s*\+?=|check-local:))", RE2::Latin1)))

@@ -13,16 +13,17 @@ namespace {
 
 constexpr size_t kMostInterfaces = 12;
 constexpr size_t kMostCompanions = 6;
+constexpr size_t kLongestPrelude = 16;
 
 }  // namespace
 
 std::vector<std::string> Interface::includes_for(const std::string& code) const {
-  std::vector<std::string> includes;
+  std::vector<std::string> includes = prelude;
   for (const auto& header : headers) {
     const auto is_called = [&](const Callable& function) {
       return function.header == header.first && contains(code, last_name(function.name));
     };
-    if (includes.empty() || std::ranges::any_of(catalog.functions(), is_called))
+    if (&header == headers.data() || std::ranges::any_of(catalog.functions(), is_called))
       includes.push_back(header.second);
   }
   return includes;
@@ -97,9 +98,33 @@ std::vector<Headers::Paths> Headers::choices_for(const std::string& header, bool
   return choices;
 }
 
-Ast Headers::parse(const Paths& headers, const Paths& flags) const {
+Headers::Paths Headers::prelude_for(const std::string& header, const std::string& source,
+                                    const Paths& flags) const {
+  static const RE2 include(R"re((?m)^\s*#\s*include\s*["<]([\w./+-]+))re", RE2::Latin1);
+  const auto compiles = [&](const Paths& prelude, const Paths& headers) {
+    return parse(prelude, headers, flags).first_error().empty();
+  };
+  const std::string text = sources_.build()->read(source).value_or("");
+  re2::StringPiece rest(text);
+  Paths prelude;
+  for (std::string name;
+       prelude.size() < kLongestPrelude && RE2::FindAndConsume(&rest, include, &name);) {
+    const std::string beside = (fs::path(source).parent_path() / name).lexically_normal();
+    prelude.push_back(is_own(beside) ? beside : name);
+    // Some are for other platforms.
+    if (!compiles(prelude, {}))
+      prelude.pop_back();
+    else if (compiles(prelude, {header}))
+      return compiles({prelude.back()}, {header}) ? Paths{prelude.back()} : prelude;
+  }
+  return {};
+}
+
+Ast Headers::parse(const Paths& prelude, const Paths& headers, const Paths& flags) const {
   std::string probe =
       "#include <stdint.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n";
+  for (const std::string& name : prelude)
+    probe += "#include \"" + (is_own(name) ? sources_.file(name).string() : name) + "\"\n";
   for (const std::string& header : headers)
     probe += "#include \"" + sources_.file(header).string() + "\"\n";
   return parser_.parse(sources_.root() / "crs-probe.c", flags, probe,
@@ -119,17 +144,27 @@ const Interface* Headers::interface_of(const SourceFunction& function) {
   if (interfaces_.size() == kMostInterfaces) return nullptr;
   const std::vector<Paths> choices = choices_for(header->second, is_cxx);
   for (const Paths& choice : choices) {
-    Ast ast = parse(choice, flags);
-    if (&choice != &choices.back() && !ast.first_error().empty()) continue;
-    Interface interface{.catalog = Catalog(std::move(ast), index_, api_, *sources_.build()),
-                        .is_cxx = is_cxx,
-                        .has_exceptions = is_cxx && throws(function)};
+    Ast ast = parse({}, choice, flags);
+    const bool is_whole = ast.first_error().empty();
+    if (&choice != &choices.back() && !is_whole) continue;
+    const Paths prelude = is_whole ? Paths() : prelude_for(header->second, function.file, flags);
+    Interface interface{
+        .catalog = Catalog(prelude.empty() ? std::move(ast) : parse(prelude, choice, flags), index_,
+                           api_, *sources_.build()),
+        .is_cxx = is_cxx,
+        .has_exceptions = is_cxx && throws(function)};
+    for (const std::string& name : prelude)
+      interface.prelude.push_back(is_own(name) ? spelling_of(name, flags) : name);
     for (const std::string& path : choice)
       interface.headers.emplace_back(path, spelling_of(path, flags));
     return &interfaces_.emplace(std::pair(header->second, is_cxx), std::move(interface))
                 .first->second;
   }
   return nullptr;
+}
+
+bool Headers::is_own(const std::string& path) const {
+  return std::ranges::count(sources_.files(), path) > 0;
 }
 
 bool Headers::throws(const SourceFunction& function) const {

@@ -11,10 +11,12 @@ struct Interface {
   Catalog catalog;
   /// Each one's target path, and how an #include spells it. The first has the entry point.
   std::vector<std::pair<std::string, std::string>> headers;
+  /// What they need before them and do not include, as an #include spells it.
+  std::vector<std::string> prelude = {};
   bool is_cxx = false;
   bool has_exceptions = false;
 
-  /// The first header, and the others whose functions `code` calls.
+  /// The prelude, the first header, and the others whose functions `code` calls.
   std::vector<std::string> includes_for(const std::string& code) const;
 };
 
@@ -36,8 +38,11 @@ class Headers {
   std::string umbrella_of(const std::string& header, bool is_cxx) const;
   /// The lists of headers to try, the one that offers the most first.
   std::vector<Paths> choices_for(const std::string& header, bool is_cxx) const;
-  Ast parse(const Paths& headers, const Paths& flags) const;
+  /// Of what `source` includes, the least that makes `header` compile; empty if nothing does.
+  Paths prelude_for(const std::string& header, const std::string& source, const Paths& flags) const;
+  Ast parse(const Paths& prelude, const Paths& headers, const Paths& flags) const;
   std::string spelling_of(const std::string& header, const Paths& flags) const;
+  bool is_own(const std::string& path) const;
   bool throws(const SourceFunction& function) const;
 
   const Sources& sources_;

@@ -253,6 +253,14 @@ double waiting_share(const Turns& turns) {
   return seconds > 0 ? std::min(waiting / seconds, 1.0) : 0;
 }
 
+/// Programs and overloads share their names.
+std::string label_of(const SourceFunction& function, const SourceIndex& index) {
+  if (function.name == "main") return "main in " + function.file;
+  const auto namesakes = index.functions_named(function.name);
+  if (std::ranges::count(namesakes, function.name, &SourceFunction::name) < 2) return function.name;
+  return fmt::format("{} at {}:{}", function.name, function.file, function.line);
+}
+
 void note_entry_points(SearchOutcome& outcome, const Coverage& coverage, const SourceIndex& index) {
   std::set<const FunctionCoverage*> reachable;
   for (const EntryPoint& entry : index.entry_points()) {
@@ -261,8 +269,7 @@ void note_entry_points(SearchOutcome& outcome, const Coverage& coverage, const S
       reachable.insert(coverage.find(*callee));
     const FunctionCoverage* own = coverage.find(function);
     if (!own || entry.input == "object") continue;
-    (own->is_reached ? outcome.entered : outcome.missed)
-        .push_back(function.name == "main" ? "main in " + function.file : function.name);
+    (own->is_reached ? outcome.entered : outcome.missed).push_back(label_of(function, index));
   }
   reachable.erase(nullptr);
   for (const auto& [key, function] : coverage.functions()) {

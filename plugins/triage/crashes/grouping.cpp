@@ -1,6 +1,7 @@
 #include "crashes/grouping.hpp"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <crs/toolkit/parallel.hpp>
@@ -21,6 +22,7 @@ namespace {
 constexpr size_t chunk_size = 1024;
 constexpr int max_helper_lines = 12;
 constexpr uint64_t near_the_end = 16;
+constexpr int longest_run = 32;
 
 /// Whether a crash on the unoptimised build can stand for one on the real build.
 bool explains(const CrashReport& unoptimised, const CrashReport& symptom) {
@@ -128,6 +130,35 @@ std::optional<std::string> overrun_key(const CrashReport& report) {
   return key;
 }
 
+/// The first line of the statements that always run together with this one.
+int start_of_run(const Frame& site, Sources& sources) {
+  static const RE2 breaks(
+      R"([{}?:#]|&&|\|\||\b(if|else|for|while|do|return|goto|break|continue)\b)", RE2::Latin1);
+  const auto is_plain = [&](int line) {
+    return !RE2::PartialMatch(sources.line(site.file, line), breaks);
+  };
+  int line = site.line;
+  while (line > std::max(site.line - longest_run, 1) && is_plain(line) && is_plain(line - 1))
+    --line;
+  return line;
+}
+
+/// Statements that read the next bytes of one block, with no test between them, want one check.
+/// Which of them reads past the end depends only on where the input was cut.
+std::optional<std::string> run_key(const CrashReport& report, Sources& sources) {
+  // A copy has a length of its own to check, and its innermost frame is the runtime's.
+  const Stack& frames = report.stack;
+  const auto& block = report.object;
+  if (report.kind != "heap-buffer-overflow" || report.access != "READ" || frames.empty() ||
+      frames[0].code != Code::library || sources.line(frames[0].file, frames[0].line).empty() ||
+      !block || static_cast<uint64_t>(block->offset) - block->size >= near_the_end)
+    return std::nullopt;
+  std::string key = fmt::format("run at {}:{}", frames[0].file, start_of_run(frames[0], sources));
+  for (const Frame& frame : folded(report.allocated))
+    if (frame.code == Code::library) key += fmt::format(" {}:{}", frame.file, frame.line);
+  return key;
+}
+
 size_t root_of(std::vector<size_t>& parents, size_t item) {
   while (parents[item] != item) item = parents[item] = parents[parents[item]];
   return item;
@@ -195,12 +226,13 @@ std::vector<std::string> cause_keys(const CrashReport& report) {
   return keys;
 }
 
-std::vector<Group> group_by_cause(std::vector<Crash>& crashes) {
+std::vector<Group> group_by_cause(std::vector<Crash>& crashes, Sources& sources) {
   std::vector<size_t> parents(crashes.size());
   std::iota(parents.begin(), parents.end(), 0);
   std::unordered_map<std::string, size_t> first_with;
   for (size_t i = 0; i < crashes.size(); ++i) {
     std::vector<std::string> keys = cause_keys(crashes[i].cause);
+    if (auto key = run_key(crashes[i].cause, sources)) keys.push_back(std::move(*key));
     // Equal bytes are one crash even with no stack to say so.
     keys.push_back(crashes[i].harness + " " + crashes[i].input.digest());
     for (std::string& key : keys) {

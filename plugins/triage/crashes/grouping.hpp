@@ -43,7 +43,7 @@ void blame_callers(CrashReport& report, const SourceIndex& index, Sources& sourc
 std::vector<std::string> cause_keys(const CrashReport& report);
 
 /// In the order of each group's first crash.
-std::vector<Group> group_by_cause(std::vector<Crash>& crashes);
+std::vector<Group> group_by_cause(std::vector<Crash>& crashes, Sources& sources);
 
 /// For a stack overflow, the calls of one turn of the recursion, each caller before its callee.
 std::vector<const Frame*> cycle_of(const CrashReport& report);

@@ -258,7 +258,7 @@ void judge_crashes(Draft& draft, const std::vector<Submission>& submissions) {
     unoptimised = find_unoptimised_causes(*build, crashes);
   for (Crash& crash : crashes) blame_callers(crash.cause, draft.index, draft.sources);
 
-  const std::vector<Group> groups = group_by_cause(crashes);
+  const std::vector<Group> groups = group_by_cause(crashes, draft.sources);
   task.progress("bugs", groups.size());
   std::vector<Confirmation> confirmations;
   if (build) confirmations = confirm(groups, *build, unoptimised);

@@ -1,4 +1,4 @@
-// Where an abort, a failed assertion and a stack overflow are placed.
+// Where an abort, a failed assertion, a stack overflow and a run of reads are placed.
 #include "triage_run.hpp"
 
 namespace crs::test {
@@ -41,6 +41,26 @@ int LLVMFuzzerTestOneInput(const unsigned char* data, size_t size) {
 )";
 
 }  // namespace
+
+TEST_CASE("reads with no test between them are one bug, wherever the input was cut") {
+  const Workspace work;
+  work.write("target/fields.c", R"(static volatile int sink;
+void parse(const unsigned char* data) {
+  sink = data[2];
+  sink = data[3];
+  sink = data[4];
+  if (sink == 'x') return;
+  sink = data[5];
+}
+)");
+  work.write("target/fuzz/fields_fuzzer.c", kHarness);
+  for (const std::string input : {"a2", "b23", "c234", "d2345"}) work.write("pile/" + input, input);
+  const TriageRun run(work, "out", {"--input", "pov=pile"});
+  INFO(pretty_json(run.triage));
+  CHECK(run.of("a2", "id") == run.of("b23", "id"));
+  CHECK(run.of("a2", "id") == run.of("c234", "id"));
+  CHECK(run.of("a2", "id") != run.of("d2345", "id"));
+}
 
 TEST_CASE("a stop is placed where it was decided, and a recursion at its cycle") {
   const Workspace work;

@@ -67,6 +67,15 @@ std::string handle_name(CXType type) {
   return has_word(name, "void* *void *ptr pointer buf* data any") ? "" : name;
 }
 
+/// Most typedefs of a pointer to bytes are strings or buffers, so only its name makes one a handle.
+bool is_handle_of_bytes(CXType type) {
+  while (type.kind == CXType_Pointer) type = clang_getPointeeType(type);
+  const std::vector<std::string> words = words_of(handle_name(type));
+  return clang_getCanonicalType(type).kind == CXType_Pointer && !words.empty() &&
+         has_word(words.back() == "t" && words.size() > 1 ? words.end()[-2] : words.back(),
+                  "context ctx handle session instance state object");
+}
+
 ApiType describe_class(CXCursor declaration) {
   if (declaration.kind != CXCursor_ClassTemplate)
     return describe_type(clang_getCursorType(declaration));
@@ -115,7 +124,9 @@ ApiType describe_type(CXType written) {
   type.base = base_of(type.core, type.name);
   if (type.base == Base::integer && has_word(spelling(written), "*bool boolean"))
     type.base = Base::boolean;
-  if (type.base == Base::nothing && type.pointers > 0 && !handle_name(written).empty()) {
+  const bool is_of_bytes = type.base == Base::character || type.base == Base::byte;
+  if (type.pointers > 0 && ((type.base == Base::nothing && !handle_name(written).empty()) ||
+                            (is_of_bytes && is_handle_of_bytes(written)))) {
     type.base = Base::record;
     type.name = handle_name(written);
   }

@@ -17,7 +17,7 @@ enum class Base {
   integer,
   real,
   enumeration,
-  record,  ///< A struct, a class, or a handle that is a typedef of void.
+  record,  ///< A struct, a class, or a handle that is a typedef of void or bytes.
   function,
   file,
   container,  ///< A C++ string, string view or vector of bytes.

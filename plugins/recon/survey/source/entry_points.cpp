@@ -26,6 +26,11 @@ double name_factor(const SourceFunction& function, const std::string& input) {
   return home * (is_writing_name(function.name) || input == "object" ? 0.35 : 0.55);
 }
 
+bool takes_for_handle(const Definition& definition, size_t parameter) {
+  return parameter < definition.parameters.size() &&
+         definition.handles.contains(definition.parameters[parameter]);
+}
+
 class EntryFinder {
  public:
   EntryFinder(const SourceIndex& index, const std::vector<Definition>& definitions,
@@ -58,6 +63,7 @@ class EntryFinder {
     if (function.name == "LLVMFuzzerTestOneInput") {
       add(i, "harness", "is a fuzz harness of the project's own");
     } else if (declared && !declared->input.empty() && declared->input_field.empty()) {
+      if (takes_for_handle(definitions_[i], declared->input_parameter)) return;
       add(i, declared->input, declared->reason);
       direct_.insert(i);
       if (declared->input != "callback")

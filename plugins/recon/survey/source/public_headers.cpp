@@ -1,5 +1,6 @@
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <crs/toolkit/text.hpp>
 
 #include "survey/source/names.hpp"
@@ -23,16 +24,20 @@ std::string with_variables(const std::string& statement, const std::string& file
 }
 
 /// The file names of the headers that a build file installs.
-void add_installed(const std::string& text, std::set<std::string>& names) {
-  static const RE2 statement(
+void add_installed(const std::string& text, bool is_automake, std::set<std::string>& names) {
+  static const RE2 automake(R"((?m)^\w+_HEADERS\b.*)", RE2::Latin1);
+  static const RE2 kept_back("^(?:\\w+_)?(?:noinst|check|EXTRA)_");
+  static const RE2 others(
       R"((?im)^[ \t]*(?:install(?:_headers)?\s*\([^)]*|set\s*\(\s*\S*(?:public|install)[^)]*|)"
       R"(\w*include_HEADERS.*|.*\bPUBLIC_HEADER\b.*|.*install.*inc(?:lude|_?dir).*))",
       RE2::Latin1);
   static const RE2 header(R"(([\w.+-]+\.(?:h\+\+|(?:h|hh|hpp|hxx)\b)))", RE2::Latin1);
+  const RE2& statement = is_automake ? automake : others;
   const std::string joined = replace_all(replace_all(text, "\r", ""), "\\\n", " ");
   re2::StringPiece found;
   for (size_t at = 0; statement.Match(joined, at, joined.size(), RE2::UNANCHORED, &found, 1);) {
     at = found.data() + found.size() - joined.data();
+    if (is_automake && RE2::PartialMatch(found, kept_back)) continue;
     const std::string listed = with_variables(std::string(found), joined);
     re2::StringPiece rest(listed);
     for (std::string name; RE2::FindAndConsume(&rest, header, &name);) names.insert(name);
@@ -62,6 +67,19 @@ std::set<fs::path> program_folders(const Sources& sources) {
   return folders;
 }
 
+/// Further down, or with no source near it, such a folder belongs to another project.
+bool is_offered(const std::string& header, const Sources& sources) {
+  static const RE2 offered(R"(^((?:[^/]+/){0,2}?)(?:include|public)/)");
+  std::string top;
+  if (!RE2::PartialMatch(header, offered, &top)) return false;
+  const auto is_library = [](const SourceUnit& unit) { return unit.is_library; };
+  const auto is_near = [&](const SourceUnit& unit) {
+    return unit.is_library && unit.path.starts_with(top);
+  };
+  return top.empty() || std::ranges::any_of(sources.units(), is_near) ||
+         std::ranges::none_of(sources.units(), is_library);
+}
+
 }  // namespace
 
 std::set<std::string> public_headers(const Sources& sources) {
@@ -70,16 +88,15 @@ std::set<std::string> public_headers(const Sources& sources) {
   std::set<std::string> installed;
   for (const std::string& path : sources.files())
     if (RE2::PartialMatch(path, build_file))
-      add_installed(read_inside(sources.root(), path).value_or(""), installed);
+      add_installed(read_inside(sources.root(), path).value_or(""), path.ends_with(".am"),
+                    installed);
 
-  // Further down, such a folder belongs to something that the project has copied.
-  static const RE2 offered(R"(^([^/]+/){0,2}(include|public)/)");
   std::set<std::string> declared, possible;
   for (const std::string& path : sources.files()) {
     if (!is_header(path) || looks_private(path) || role_by_name(path) != FileRole::library)
       continue;
     possible.insert(path);
-    if (installed.contains(fs::path(path).filename()) || RE2::PartialMatch(path, offered))
+    if (installed.contains(fs::path(path).filename()) || is_offered(path, sources))
       declared.insert(path);
   }
   if (!declared.empty()) return declared;

@@ -1,4 +1,4 @@
-// What callers pass for a function's arguments, and which of them the function bounds itself.
+// What callers pass for a function's arguments, and what the function does with them itself.
 #include <algorithm>
 
 #include "survey/source/unit_facts.hpp"
@@ -34,7 +34,39 @@ void add_bounded(CXCursor condition, bool is_loop, std::set<std::string>& bounde
   if (read(condition)) walk(condition, read);
 }
 
+bool points_to_plain_bytes(CXType type) {
+  const CXTypeKind kind = clang_getPointeeType(clang_getCanonicalType(type)).kind;
+  return kind == CXType_Void || kind == CXType_Char_S || kind == CXType_Char_U ||
+         kind == CXType_UChar;
+}
+
+bool holds_pointers(CXType type) {
+  if (type.kind != CXType_Record) return type.kind == CXType_Pointer;
+  return std::ranges::any_of(children(clang_getTypeDeclaration(type)), [](CXCursor field) {
+    return field.kind == CXCursor_FieldDecl &&
+           holds_pointers(clang_getCanonicalType(clang_getCursorType(field)));
+  });
+}
+
 }  // namespace
+
+void read_handles(CXCursor function, CXCursor body, Definition& definition) {
+  const auto is_bytes = [](CXCursor one) {
+    return one.kind == CXCursor_ParmDecl && points_to_plain_bytes(clang_getCursorType(one));
+  };
+  if (!definition.function.is_library || std::ranges::none_of(children(function), is_bytes)) return;
+  walk(body, [&](CXCursor cursor) {
+    if (!clang_isExpression(cursor.kind)) return true;
+    const CXType pointee =
+        clang_getPointeeType(clang_getCanonicalType(clang_getCursorType(cursor)));
+    if (pointee.kind != CXType_Record) return true;
+    const CXCursor value = bare(cursor);
+    if (value.kind == CXCursor_DeclRefExpr && is_bytes(clang_getCursorReferenced(value)) &&
+        holds_pointers(pointee))
+      definition.handles.insert(spelling(value));
+    return true;
+  });
+}
 
 void read_constants(CXCursor call, const std::string& callee, Definition& definition) {
   if (definition.function.is_library && definition.function.name != "main") return;

@@ -274,6 +274,7 @@ void read_body(CXCursor cursor, std::string_view file_text, Definition& definiti
     read_success(child, definition);
     read_floors(child, file_text, definition);
     read_bounded(child, definition);
+    read_handles(cursor, child, definition);
   }
 }
 

@@ -57,6 +57,7 @@ Declaration declaration_of(const ApiFunction& function, const std::string& heade
                           .parameters = function.parameters.size(),
                           .is_deprecated = function.is_deprecated};
   std::tie(declaration.input, declaration.reason) = input_of(function.input());
+  if (function.input()) declaration.input_parameter = function.input() - function.parameters.data();
   // Reading a struct is too slow to repeat in every unit that includes the header.
   const auto [holder, fields] = is_defined ? input_fields(function) : InputFields();
   for (const Parameter& field : fields) {

@@ -49,6 +49,8 @@ struct Definition {
   std::optional<Pool> pool;
   std::vector<std::pair<std::string, Constants>> constants;  ///< By callee, outside the library.
   std::set<std::string> bounded;  ///< The variables that it compares with an upper limit.
+  /// The parameters that it takes for a struct with pointers in it, which no input can be.
+  std::set<std::string> handles;
 };
 
 /// A function in a public header.
@@ -56,6 +58,7 @@ struct Declaration {
   std::string header;  ///< The one to include for it.
   std::string input;   ///< As in EntryPoint; empty when it takes none.
   std::string reason;
+  size_t input_parameter = 0;
   std::string input_field;   ///< Its name, when the input is in a field of what the function takes.
   std::string input_holder;  ///< The struct with that field.
   std::set<std::string> takes;  ///< Structs and classes.
@@ -87,6 +90,7 @@ void lower_floors(std::vector<Floor>& known, const std::vector<Floor>& passed);
 
 void read_constants(CXCursor call, const std::string& callee, Definition& definition);
 void read_bounded(CXCursor body, Definition& definition);
+void read_handles(CXCursor function, CXCursor body, Definition& definition);
 
 /// A for, while or do loop that does not step a counter or a cursor on every pass.
 bool is_uncounted_loop(CXCursor loop, std::string_view file_text);
