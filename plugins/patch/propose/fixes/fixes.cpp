@@ -13,7 +13,7 @@ using Fixer = void (*)(const Fault&, Proposals&);
 std::vector<Fixer> fixers_for(const CrashReport& crash) {
   const std::string& kind = crash.kind;
   if (kind == "memory-leak") return {release_block};
-  if (kind == "stack-overflow") return {bound_depth};
+  if (kind == "stack-overflow") return {loop_for_tail_calls, bound_depth};
   if (kind == "timeout")
     return {make_progress, heed_short_reads, heed_failures, keep_from_wrapping};
   if (kind == "assertion-failure" || kind == "abort")

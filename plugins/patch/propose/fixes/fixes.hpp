@@ -53,6 +53,7 @@ void heed_tags(const Fault& fault, Proposals& proposals);
 void heed_failures(const Fault& fault, Proposals& proposals);
 void heed_short_reads(const Fault& fault, Proposals& proposals);
 void make_progress(const Fault& fault, Proposals& proposals);
+void loop_for_tail_calls(const Fault& fault, Proposals& proposals);
 void bound_depth(const Fault& fault, Proposals& proposals);
 void keep_block_alive(const Fault& fault, Proposals& proposals);
 void release_block(const Fault& fault, Proposals& proposals);

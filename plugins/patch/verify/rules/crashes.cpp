@@ -34,6 +34,18 @@ struct Blame {
   const char* reason;  ///< Follows the input as its subject.
 };
 
+/// The library's call that had the fault has returned, and a later one reads past a live block of
+/// its own. Two functions often trust the same thing of an input, each at its own risk.
+bool is_later_calls_read(const CrashReport& fault, const CrashReport& crash) {
+  const auto entry_of = [](const CrashReport& report) {
+    const auto entry =
+        std::ranges::find(report.stack.rbegin(), report.stack.rend(), Code::library, &Frame::code);
+    return entry == report.stack.rend() ? "" : entry->function;
+  };
+  return crash.kind == "heap-buffer-overflow" && crash.access == "READ" &&
+         entry_of(fault) != entry_of(crash);
+}
+
 std::optional<Blame> blame(const Observations& seen, const Survivor& one) {
   using enum Objection::Weight;
   const CrashReport& crash = one.crash;
@@ -66,7 +78,8 @@ std::optional<Blame> blame(const Observations& seen, const Survivor& one) {
   if (one.has_witness || !(had_fault || one.is_in_change)) return std::nullopt;
   if (one.is_in_change) return Blame{refusal, "crashes in the patch's own code"};
   const Frame* site = crash.site();
-  if (is_own_object || one.is_usual_sequel || (site && seen.change.changes_function_of(*site)))
+  const bool is_sequel = one.is_usual_sequel && !is_later_calls_read(*one.before, crash);
+  if (is_own_object || is_sequel || (site && seen.change.changes_function_of(*site)))
     return Blame{refusal, "now crashes further on, where no input does without the patch"};
   return Blame{doubt, "gets past the fault to a crash that it may have hidden, or that is new"};
 }

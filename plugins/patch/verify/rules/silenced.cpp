@@ -83,6 +83,24 @@ Objections judge_old_results(const StudyView& view, const PairList& accepted) {
                               "confirms the result that it gets."))};
 }
 
+/// Writes that outrun any room are a loop or a length out of control. To end them without an error
+/// is to choose what is left out, and there is no old result to say whether the choice is right.
+Objections judge_runaway_writes(const StudyView& view, const PairList& accepted) {
+  const auto ran_away = [&](size_t index) {
+    const Pair& pair = view[index];
+    const CrashReport& crash = view.study.crash_of(pair.before).report;
+    return crash.access == "WRITE" && crash.freed.empty() && crash.object &&
+           crash.object->offset >= 0 && std::ranges::none_of(pair.with_slack, &Run::returned) &&
+           !view.study.runs_only_refusals(pair.after);
+  };
+  const auto was_given_room = [&](size_t index) { return !view[index].with_slack.empty(); };
+  const auto shown = std::ranges::find_if(accepted, was_given_room);
+  if (shown == accepted.end() || !std::ranges::all_of(accepted, ran_away)) return {};
+  return {view.shown_by(*shown, doubt(TierName::behaviour,
+                                      "Input that wrote past any room is now accepted without an "
+                                      "error, and nothing confirms the result that it gets."))};
+}
+
 /// How often each line ran without the patch, for inputs that were accepted and that were not.
 struct LineUse {
   explicit LineUse(const StudyView& view) {
@@ -238,6 +256,7 @@ Objections judge_silenced(const StudyView& view) {
 
   Objections objections = judge_old_results(view, accepted);
   if (objections.empty()) objections = judge_silent_exits(view, accepted, silenced.size());
+  if (objections.empty()) objections = judge_runaway_writes(view, accepted);
   append(objections, judge_error_codes(view));
   append(objections, judge_byte_signs(view, rejected));
   if (!rejected.empty() && view[rejected.front()].origin == Pair::Origin::sample)

@@ -196,6 +196,19 @@ TEST_CASE("a new crash further on that is tied to the fault refuses the patch") 
   CHECK(scene(judge_crashes) == kSilent);
 }
 
+TEST_CASE("an over-read in a later call of the library may be a bug that the fault hid") {
+  CrashReport read = other_bug();
+  read.access = "READ";
+  const auto judged = [](const CrashReport& sequel) {
+    Scene scene;
+    scene.add(crashed(), crashed(scene.add_crash(sequel)));
+    return scene(judge_crashes);
+  };
+  CHECK(judged(read) == doubted(reattack, "that it may have hidden"));
+  read.stack.push_back(at("load", 51));
+  CHECK(judged(read) == refused(reattack, "now crashes further on"));
+}
+
 TEST_CASE("a far crash that the fault may have hidden is a doubt") {
   Scene scene;
   const Id later = scene.add_crash(other_bug());

@@ -53,6 +53,15 @@ TEST_CASE("a string that lacked only its terminator has an old result") {
   CHECK(silenced(accepted(7), {crashed(), accepted(7)}, "READ")(judge_silenced) == kSilent);
 }
 
+TEST_CASE("to accept input whose writes outran any room is a doubt") {
+  const std::vector<Run> endless = {crashed(), crashed()};
+  CHECK(silenced(rejected(), endless)(judge_silenced) == kSilent);
+  Scene scene = silenced(accepted(8), endless);
+  CHECK(scene(judge_silenced) == doubted(behaviour, "wrote past any room"));
+  scene.add(crashed(), accepted(7)).with_slack = {accepted(7), accepted(7)};
+  CHECK(scene(judge_silenced) == kSilent);
+}
+
 TEST_CASE("the old result with other stored data is a doubt") {
   const Ran old = accepted(7).storing(1);
   CHECK(silenced(old.storing(2), {old, old})(judge_silenced) ==
