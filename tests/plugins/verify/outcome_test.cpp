@@ -82,6 +82,20 @@ TEST_CASE("an input that goes on to another known bug joins it") {
         Summary{{"f1", "ab:p"}, {"f4", "dc:"}, {"f5", ":"}});
 }
 
+TEST_CASE("a patch is its bug's fix when every input goes on to a fault that was hidden") {
+  const JudgedPatch first = patch("p", R"("findings": ["f1"], "silenced": [],
+      "split_off": [{"inputs": ["a", "b", "c"], "fault": {"line": 30}, "moved": true}])");
+  CHECK(summary_of(conclude(kTriage, {first})) ==
+        Summary{{"f1", "a:p"}, {"f2", "bc:"}, {"f4", "d:"}, {"f5", ":"}});
+  const JudgedPatch on_top =
+      patch("q", R"("findings": ["f1"], "silenced": ["a", "b", "c"], "after": "p")");
+  CHECK(summary_of(conclude(kTriage, {on_top, first})) ==
+        Summary{{"f1", "a:p"}, {"f2", "bc:q"}, {"f4", "d:"}, {"f5", ":"}});
+  const JudgedPatch whole = patch("r", R"("findings": ["f1"], "silenced": ["a", "b", "c"],
+      "doubts": ["Unseen."])");
+  CHECK(summary_of(conclude(kTriage, {first, whole})).at("f1") == "abc:r");
+}
+
 TEST_CASE("a bug is shown by an input that only its own patch stops") {
   const JudgedPatch own = patch("p", R"("findings": ["f1"], "silenced": ["a", "c", "b"])");
   const std::string other = R"("findings": ["f4"], "silenced": ["d"], "masked": ["a"])";

@@ -57,7 +57,10 @@ Edit label_at_start(const Function& function, const std::string& label) {
   const SourceFile& file = *function.file;
   const Node* before = first->neighbour(-1);
   const size_t end = before ? before->span.end : function.body->span.begin + 1;
-  const Span line = file.line(file.line_of(end - 1));
+  int number = file.line_of(end - 1);
+  while (number < file.line_of(first->span.begin) && trim(file.at(file.line(number + 1))).empty())
+    ++number;
+  const Span line = file.line(number);
   const std::string text = label + (first->kind == Kind::declaration ? ":;" : ":");
   if (line.end > first->span.begin) return insert_before(*first, text);
   return {{&file, {line.end, line.end}, text + (file.at(line).ends_with("\r\n") ? "\r\n" : "\n")}};

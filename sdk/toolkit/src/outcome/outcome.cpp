@@ -24,6 +24,9 @@ struct Claim {
     findings = texts_at(result, "findings");
     if (findings.empty()) findings.push_back(text_at(result, "id"));
     for (std::string& input : texts_at(result, "silenced")) silenced.insert(std::move(input));
+    for (const json::value& part : array_at(result, "split_off"))
+      if (flag_at(part, "moved"))
+        for (std::string& input : texts_at(part, "inputs")) moved.insert(std::move(input));
   }
 
   size_t silences(const std::vector<std::string>& inputs) const {
@@ -35,7 +38,8 @@ struct Claim {
   auto merit(const std::vector<std::string>& inputs) const {
     const bool is_minimal = flag_at(result, "minimal");
     // A patch that goes on top of another is for the inputs that that one splits off.
-    return std::tuple(passed, passed && text_at(result, "after").empty(), is_verified,
+    return std::tuple(passed, passed && text_at(result, "after").empty(),
+                      passed && silences(inputs) > 0, is_verified,
                       passed && !flag_at(result, "already_applied"),
                       text_at(result, "verified") == "static_review_only",
                       text_at(result, "review") != "REJECT" || passed,
@@ -50,6 +54,7 @@ struct Claim {
   bool is_verified;
   std::vector<std::string> findings;
   std::set<std::string> silenced;
+  std::set<std::string> moved;  ///< Inputs that get past their fault, and then meet another.
 };
 
 class Concluder {
@@ -88,7 +93,7 @@ class Concluder {
     for (const size_t index : about_[id]) {
       const Claim& claim = claims_[index];
       const bool failed = text_at(claim.result, "verified") == "ladder_failed";
-      if (claim.passed ? claim.silences(inputs) > 0 : failed || inputs.empty())
+      if (claim.passed ? mends(claim, inputs) : failed || inputs.empty())
         indexes.push_back(index);
     }
     return indexes;
@@ -103,6 +108,15 @@ class Concluder {
   }
 
  private:
+  /// A fault can hide another from every one of its inputs, and then its fix silences none. An
+  /// input that has left for the second fault no longer speaks for the first.
+  bool mends(const Claim& claim, const std::vector<std::string>& inputs) const {
+    return std::ranges::any_of(inputs, [&](const std::string& input) {
+      return claim.silenced.contains(input) ||
+             (claim.moved.contains(input) && !settled_.contains(input));
+    });
+  }
+
   const Claim* fix_of(const std::string& id) {
     const std::optional<size_t> best = best_for(id);
     return best && claims_[*best].passed ? &claims_[*best] : nullptr;
