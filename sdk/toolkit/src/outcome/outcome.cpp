@@ -38,15 +38,14 @@ struct Claim {
   auto merit(const std::vector<std::string>& inputs) const {
     const bool is_minimal = flag_at(result, "minimal");
     // A patch that goes on top of another is for the inputs that that one splits off.
-    return std::tuple(passed, passed && text_at(result, "after").empty(),
-                      passed && silences(inputs) > 0, is_verified,
-                      passed && !flag_at(result, "already_applied"),
-                      text_at(result, "verified") == "static_review_only",
-                      text_at(result, "review") != "REJECT" || passed,
-                      passed ? 0 : tiers_climbed(result),
-                      flag_at(member(result, "verdict"), "behaviour_kept"),
-                      is_minimal ? findings.size() : 0, silences(inputs),
-                      -integer_at(result, "changed_inputs"), -integer_at(result, "changed_lines"));
+    return std::tuple(
+        passed, passed && text_at(result, "after").empty(), passed && silences(inputs) > 0,
+        is_verified, passed && !flag_at(result, "already_applied"),
+        text_at(result, "verified") == "static_review_only",
+        text_at(result, "review") != "REJECT" || passed, passed ? 0 : tiers_climbed(result),
+        flag_at(member(result, "verdict"), "behaviour_kept"), is_minimal ? findings.size() : 0,
+        silences(inputs), -integer_at(result, "changed_inputs"),
+        -integer_at(result, "changed_lines"));
   }
 
   json::value result;
@@ -93,8 +92,7 @@ class Concluder {
     for (const size_t index : about_[id]) {
       const Claim& claim = claims_[index];
       const bool failed = text_at(claim.result, "verified") == "ladder_failed";
-      if (claim.passed ? mends(claim, inputs) : failed || inputs.empty())
-        indexes.push_back(index);
+      if (claim.passed ? mends(claim, inputs) : failed || inputs.empty()) indexes.push_back(index);
     }
     return indexes;
   }
