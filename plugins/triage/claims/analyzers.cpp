@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <crs/toolkit/text.hpp>
+#include <utility>
 
 #include "claims/scanners.hpp"
 
@@ -74,6 +75,25 @@ Claim claim_of_tidy(const YAML::Node& entry) {
   return claim;
 }
 
+bool is_tidy_yaml(const std::string& text) {
+  static const RE2 start(R"((?m)^MainSourceFile:)");
+  return RE2::PartialMatch(text, start);
+}
+
+void add_tidy_document(const std::string& text, size_t first_line, Claims& claims) {
+  try {
+    const YAML::Node document = YAML::Load(text);
+    if (document.IsMap())
+      for (const YAML::Node& entry : document["Diagnostics"])
+        claims.push_back(claim_of_tidy(entry));
+    else if (is_tidy_yaml(text))
+      throw Error(fmt::format("it is not whole YAML: stray text from line {}", first_line));
+  } catch (const YAML::Exception& error) {
+    throw Error(fmt::format("it is not whole YAML: {} at line {}", error.msg,
+                            first_line + error.mark.line));
+  }
+}
+
 }  // namespace
 
 std::optional<Claims> claims_in_diagnostics(const std::vector<std::string_view>& lines) {
@@ -91,16 +111,21 @@ std::optional<Claims> claims_in_cppcheck_xml(const Element& root) {
 }
 
 std::optional<Claims> claims_in_tidy_yaml(const std::string& text) {
-  static const RE2 start(R"((?m)^MainSourceFile:)");
-  if (!RE2::PartialMatch(text, start)) return std::nullopt;
+  if (!is_tidy_yaml(text)) return std::nullopt;
+  // YAML::LoadAll never ends on a document that starts with a stray comma, so each is read alone.
   Claims claims;
-  try {
-    for (const YAML::Node& document : YAML::LoadAll(text))
-      for (const YAML::Node& entry : document.IsMap() ? document["Diagnostics"] : YAML::Node())
-        claims.push_back(claim_of_tidy(entry));
-  } catch (const YAML::Exception& error) {
-    throw Error(fmt::format("it is not whole YAML: {} at line {}", error.msg, error.mark.line + 1));
+  std::string document;
+  size_t number = 0, first_line = 1;
+  for (const std::string_view line : lines_of(text)) {
+    ++number;
+    if (line.starts_with("---") || line.starts_with("...")) {
+      add_tidy_document(std::exchange(document, ""), first_line, claims);
+      first_line = number + 1;
+    } else {
+      document.append(line).push_back('\n');
+    }
   }
+  add_tidy_document(document, first_line, claims);
   return claims;
 }
 

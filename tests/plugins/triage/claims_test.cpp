@@ -132,6 +132,16 @@ TEST_CASE("a line survives padding, fences, quotes and a spreadsheet's exponent"
   }
 }
 
+TEST_CASE("each document of clang-tidy's YAML is read, and a stray comma is an error") {
+  const std::string document =
+      "---\nMainSourceFile: a.c\nDiagnostics:\n  - Message: Null\n    FilePath: a.c\n...\n";
+  CHECK(claims_in_text(document + document).size() == 2);
+
+  const Claims claims = claims_in_text(document + "---\n,\nMainSourceFile: a.c\n");
+  REQUIRE(claims.size() == 1);
+  CHECK_CONTAINS(claims[0].problem, "stray text from line 8");
+}
+
 TEST_CASE("a damaged file gives claims or a reason, and never an exception") {
   std::mt19937 dice(1);
   for (int round = 0; round < 2000; ++round) {
