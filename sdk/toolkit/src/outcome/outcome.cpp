@@ -37,15 +37,15 @@ struct Claim {
   /// The greater is the better patch for these inputs.
   auto merit(const std::vector<std::string>& inputs) const {
     const bool is_minimal = flag_at(result, "minimal");
+    const size_t stopped = silences(inputs);
     // A patch that goes on top of another is for the inputs that that one splits off.
     return std::tuple(
-        passed, passed && text_at(result, "after").empty(), passed && silences(inputs) > 0,
-        is_verified, passed && !flag_at(result, "already_applied"),
+        passed, passed && text_at(result, "after").empty(), passed && stopped > 0, is_verified,
+        passed && !flag_at(result, "already_applied"),
         text_at(result, "verified") == "static_review_only",
         text_at(result, "review") != "REJECT" || passed, passed ? 0 : tiers_climbed(result),
         flag_at(member(result, "verdict"), "behaviour_kept"), is_minimal ? findings.size() : 0,
-        silences(inputs), -integer_at(result, "changed_inputs"),
-        -integer_at(result, "changed_lines"));
+        stopped, -integer_at(result, "changed_inputs"), -integer_at(result, "changed_lines"));
   }
 
   json::value result;
