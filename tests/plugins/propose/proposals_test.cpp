@@ -37,16 +37,17 @@ bool f(std::vector<char>& file) {
 }
 
 TEST_CASE("a call of itself that comes last becomes a loop, and any other gets a depth") {
-  const auto after_recursion = [](const std::string& call, const std::string& ending) {
-    Source source(
-        "int f(const char* p, int n) {\n  int c;\n\n  if (n < 0) return -1;\n  c = *p;\n"
-        "  if (c == 0) return 0;\n  return " +
-        call + ending + ";\n}\n");
+  const std::string blank_line = GENERATE(as<std::string>(), "", "\n");
+  const auto after_recursion = [&](const std::string& call, const std::string& ending) {
+    Source source("int f(const char* p, int n) {\n  int c;\n" + blank_line +
+                  "  if (n < 0) return -1;\n  c = *p;\n"
+                  "  if (c == 0) return 0;\n  return " +
+                  call + ending + ";\n}\n");
     source.fault.crash.kind = "stack-overflow";
     return patched(source, {call, call});
   };
   const std::string looped = after_recursion("f(p + 1, n)", "");
-  CHECK_CONTAINS(looped, "  int c;\n\nagain:\n  if (n < 0)");
+  CHECK_CONTAINS(looped, "  int c;\n" + blank_line + "again:\n  if (n < 0)");
   CHECK_CONTAINS(looped, "  p = p + 1;\n  goto again;\n}");
   CHECK_CONTAINS(after_recursion("f(p + 1, n)", " + 1"), "MAX_DEPTH");
   CHECK_CONTAINS(after_recursion("f(p + 1, *p)", ""), "MAX_DEPTH");
