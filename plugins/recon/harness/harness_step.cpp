@@ -4,17 +4,16 @@
 #include <chrono>
 #include <crs/toolkit/parallel.hpp>
 #include <crs/toolkit/text.hpp>
-#include <crs/toolkit/threat_model.hpp>
 #include <crs/toolkit/toolchain.hpp>
 
 #include "harness/checks.hpp"
+#include "harness/generated.hpp"
 #include "harness/missed.hpp"
 #include "harness/proposals.hpp"
 #include "harness/samples.hpp"
 #include "harness/trial.hpp"
 #include "survey/source/rank.hpp"
 #include "survey/source/steps.hpp"
-#include "survey/threats/areas.hpp"
 
 namespace crs::recon {
 namespace {
@@ -37,19 +36,6 @@ constexpr double kLeastShareRun = 0.01;
 /// For each check of the best harness, and of the others.
 constexpr double kFirstCheckSeconds = 5;
 constexpr double kCheckSeconds = 2;
-
-struct Attempt {
-  const Proposal* proposal = nullptr;
-  Draft draft;
-  TrialResult result;
-  FunctionSet missed = {};
-};
-
-struct Recheck {
-  const Attempt* plain = nullptr;
-  CheckedHarness copy;
-  std::vector<std::string> failing = {};
-};
 
 /// How much more than other code each function in focus counts.
 std::map<const SourceFunction*, double> emphasis_of(const json::value& focus,
@@ -89,26 +75,27 @@ class Generator {
       if (task_.option("generate") != "always") return;
       covered_.clear();
     }
-    while (kept_.size() < most && failed_.size() < kMostFailures &&
-           (kept_.size() < kFirstHarnesses || has_time())) {
+    while (made_.kept.size() < most && made_.failed.size() < kMostFailures &&
+           (made_.kept.size() < kFirstHarnesses || has_time())) {
       std::vector<Attempt> attempts =
-          next_attempts(std::min<size_t>(most - kept_.size(), task_.cores()));
+          next_attempts(std::min<size_t>(most - made_.kept.size(), task_.cores()));
       if (attempts.empty()) break;
       parallel_for(attempts.size(), task_.cores(), [&](size_t i) { attempt(attempts[i]); });
       for (Attempt& done : attempts) {
         if (done.result.problem.empty()) {
           if (has_time()) extend(done);
           cover(done.proposal->reach, done.missed);
-          written_.insert(written_.end(), done.result.written.begin(), done.result.written.end());
+          made_.written.insert(made_.written.end(), done.result.written.begin(),
+                               done.result.written.end());
         }
-        (done.result.problem.empty() ? kept_ : failed_).push_back(std::move(done));
+        (done.result.problem.empty() ? made_.kept : made_.failed).push_back(std::move(done));
       }
-      task_.progress("harnesses", kept_.size());
+      task_.progress("harnesses", made_.kept.size());
     }
-    for (const Attempt& one : kept_)
+    for (const Attempt& one : made_.kept)
       build_ = build_.with_harness(one.draft.file(), one.result.source);
     recheck();
-    emit();
+    emit_harnesses(task_, build_, proposals_, made_);
   }
 
  private:
@@ -177,22 +164,22 @@ class Generator {
   /// A copy with a further check joins the search only if that check has something to show.
   void recheck() {
     const json::value api = parse_json(task_.input("source-api/1"));
-    for (const Attempt& one : kept_)
+    for (const Attempt& one : made_.kept)
       for (CheckedHarness& copy :
            checked_copies(build_, one.draft.name, one.proposal->reach, index_, api))
         if (contains(task_.option("checks"), copy.check))
-          rechecks_.push_back({&one, std::move(copy)});
-    parallel_for(rechecks_.size(), task_.cores(), [&](size_t i) {
-      auto& [plain, copy, failing] = rechecks_[i];
+          made_.rechecks.push_back({&one, std::move(copy)});
+    parallel_for(made_.rechecks.size(), task_.cores(), [&](size_t i) {
+      auto& [plain, copy, failing] = made_.rechecks[i];
       try {
         failing = try_check(build_, plain->draft.name, copy, plain->result.seeds,
                             dictionary_for(*plain->proposal),
-                            plain == kept_.data() ? kFirstCheckSeconds : kCheckSeconds);
+                            plain == made_.kept.data() ? kFirstCheckSeconds : kCheckSeconds);
       } catch (const BuildError& error) {
         task_.log(copy.name + " does not build: " + error.what());
       }
     });
-    std::erase_if(rechecks_, [](const Recheck& one) { return one.failing.empty(); });
+    std::erase_if(made_.rechecks, [](const Recheck& one) { return one.failing.empty(); });
   }
 
   /// A thin wrapper around code that is already covered does not, unless the diff changes it.
@@ -243,15 +230,16 @@ class Generator {
       const auto value = [&](const Proposal& proposal) { return value_of(proposal, covered); };
       // A program reaches much, by the index, but the library's own entry points run faster.
       // When those fail, they may be parts of a program that do not work without it.
-      const bool wants_program = failed_.size() >= kMostFailures / 3;
+      const bool wants_program = made_.failed.size() >= kMostFailures / 3;
       const auto rank = [&](const Proposal& one) {
         const double worth = value(one);
         return std::pair(
-            kept_.empty() && attempts.empty() && one.are_rivals == wants_program && worth > 0,
+            made_.kept.empty() && attempts.empty() && one.are_rivals == wants_program && worth > 0,
             worth);
       };
       const Proposal& best = *std::ranges::max_element(proposals_, {}, rank);
-      if (value(best) <= kLeastShare * (kept_.empty() && attempts.empty() ? 0 : best_value_)) break;
+      if (value(best) <= kLeastShare * (made_.kept.empty() && attempts.empty() ? 0 : best_value_))
+        break;
       best_value_ = std::max(best_value_, value(best));
       tried_.insert(&best);
 
@@ -264,17 +252,13 @@ class Generator {
     return attempts;
   }
 
-  static std::string dictionary_for(const Proposal& proposal) {
-    return dictionary_of({proposal.core_reach.begin(), proposal.core_reach.end()});
-  }
-
   std::vector<std::string> samples_for(const Proposal& proposal) const {
     std::vector<std::string> samples = sample_files(sources_, proposal.drafts.front().name);
     for (const Draft& encoder : proposal.encoders) {
       const std::vector<std::string> encoded = encoded_by(build_, encoder, samples);
       samples.insert(samples.begin(), encoded.begin(), encoded.end());
     }
-    for (const auto* more : {&written_, &proposal.samples})
+    for (const auto* more : {&made_.written, &proposal.samples})
       samples.insert(samples.end(), more->begin(), more->end());
     keep_first(samples, kMostSamples);
     return samples;
@@ -302,72 +286,6 @@ class Generator {
     }
   }
 
-  std::string notes() const {
-    std::string text =
-        "# Generated harnesses\n\nEach was built and run before it was kept. For OSS-Fuzz, put "
-        "these "
-        "files in `$SRC` and the library in `$SRC/project`.\n\n| Entry point | Outcome "
-        "|\n|---|---|\n";
-    const auto row = [&](const Proposal& proposal, const std::string& outcome) {
-      text += fmt::format(
-          "| {} | {} |\n",
-          inline_markdown("`" + proposal.entry->name + "` at " + place_of(*proposal.entry)),
-          inline_markdown(outcome));
-    };
-    for (const Attempt& one : kept_) {
-      row(*one.proposal, fmt::format("`{}` reached {} of the library's edges in its trial",
-                                     one.draft.file(), one.result.edges));
-      for (const auto& [call, reason] : one.result.left_out)
-        row(*one.proposal, fmt::format("Left out {}: {}", call, reason));
-    }
-    for (const Recheck& one : rechecks_)
-      row(*one.plain->proposal, fmt::format("`{}` adds the {} check, which failed in its trial",
-                                            one.copy.file, one.copy.check));
-    for (const Attempt& one : failed_) row(*one.proposal, "Not kept: " + one.result.problem);
-    for (const Proposal& proposal : proposals_)
-      if (proposal.drafts.empty()) row(proposal, "Not written: " + proposal.problem);
-    return text;
-  }
-
-  void emit() const {
-    task_.emit("harness-file/1", notes(), {{"file", "README.md"}});
-    if (kept_.empty()) {
-      if (build_.harnesses().empty())
-        task_.warn(
-            "no harness could be generated; harnesses/README.md says what was tried. Give "
-            "one with --input harness=FILE");
-      return;
-    }
-    std::vector<std::string> names;
-    for (const Attempt& one : kept_) {
-      const Draft& draft = one.draft;
-      task_.emit("harness/1", one.result.source,
-                 {{"name", draft.name},
-                  {"file", draft.file()},
-                  {"entry_points", join(draft.entry_points, ",")}});
-      if (const std::string words = dictionary_for(*one.proposal); !words.empty())
-        task_.emit("harness-file/1", words, {{"file", draft.name + ".dict"}});
-      for (const std::string& seed : one.result.seeds)
-        task_.emit("seed/1", seed, {{"harness", draft.name}});
-      // What one harness had the library write may be in the format that another reads.
-      for (const std::string& seed : written_)
-        task_.emit("seed/1", std::string(draft.choice_bytes, 0) + seed, {{"harness", draft.name}});
-      names.push_back(draft.name);
-    }
-    for (const auto& [plain, copy, failing] : rechecks_) {
-      task_.emit("harness/1", copy.source, {{"name", copy.name}, {"file", copy.file}});
-      for (const auto* seeds : {&plain->result.seeds, &failing})
-        for (const std::string& seed : *seeds) task_.emit("seed/1", seed, {{"harness", copy.name}});
-    }
-    task_.emit(
-        "harness-file/1",
-        "#!/bin/bash -eu\n# Builds the harnesses in $SRC, with the library in $SRC/project.\n"
-        "cd \"$SRC/project\"\n" +
-            build_.build_script(names, "\"$SRC\"") +
-            "find \"$SRC\" -maxdepth 1 -name '*.dict' -exec cp {} \"$OUT\" \\;\n",
-        {{"file", "build.sh"}});
-  }
-
   const Task& task_;
   const Sources sources_;
   Build build_;  ///< In the end, with the harnesses that are kept.
@@ -381,10 +299,8 @@ class Generator {
   std::set<std::string> names_;
   FunctionSet covered_;  ///< What the harnesses so far can call, by the index.
   FunctionSet ran_;      ///< The part of it that their trials did not miss.
-  std::vector<std::string> written_;
   double best_value_ = 0;
-  std::vector<Attempt> kept_, failed_;
-  std::vector<Recheck> rechecks_;
+  Generated made_;
 };
 
 void generate(const Task& task) {
