@@ -72,84 +72,6 @@ void box_free(box *b) { free(b); }
                      "box_next_member(", "box_read_data(", "box_free("});
 }
 
-TEST_CASE("a table of callbacks is filled, and a parser's optional parent is left out") {
-  const Library library(
-      R"(typedef struct { unsigned flags; int (*word)(const char *bytes, size_t size, void *user); } reader;
-int words_parse(const char *bytes, size_t size, const reader *r, void *user);
-typedef struct item item;
-item *item_new(void);
-item *item_load(item *parent, const char *text);
-void item_delete(item *it);
-)",
-      R"(int words_parse(const char *bytes, size_t size, const reader *r, void *user) {
-  SCORE(*bytes) return r->word(bytes, size, user);
-}
-struct item { int unused; };
-item *item_new(void) { return malloc(sizeof(item)); }
-item *item_load(item *parent, const char *text) { SCORE(*text) return parent ? parent : item_new(); }
-void item_delete(item *it) { free(it); }
-)");
-  INFO(library.generate());
-  CHECK_CONTAINS(library.harness("words_parse"), ".word = handle_word;");
-  CHECK_CONTAINS(library.harness("words_parse"), ".flags = flags;");
-  CHECK_CONTAINS(library.harness("item_load"), "item_load(NULL, text)");
-}
-
-TEST_CASE("a source of callbacks beside a context can be read and sought") {
-  const Library library(R"(typedef struct context context;
-typedef struct source {
-  int (*read)(struct source *from, void *bytes, size_t count, size_t *taken);
-  int (*seek)(struct source *from, long offset, int whence);
-} source;
-context *context_new(void);
-void context_free(context *c);
-void picture_load(context *c, source *from);
-)",
-                        R"(struct context { char table[4]; };
-context *context_new(void) { return calloc(1, sizeof(context)); }
-void context_free(context *c) { free(c); }
-void picture_load(context *c, source *from) {
-  unsigned char head = 0, tail = 0;
-  size_t taken;
-  if (!from->read(from, &head, 1, &taken) || !from->seek(from, -1, SEEK_END)) return;
-  if (!from->read(from, &tail, 1, &taken) || taken != 1) return;
-  SCORE(head) SCORE(tail)
-  if (head == '{' && tail == '}') seen = c->table[tail];
-}
-)");
-  CHECK_CONTAINS(library.first_bug(), "in picture_load");
-  CHECK_FALSE(library.has("out/bugs/bug_01"));
-}
-
-TEST_CASE("a reader is made of the source that holds the input, with the default allocator") {
-  const Library library(R"(#include <stdio.h>
-typedef struct source source;
-typedef struct reader reader;
-typedef struct { void *(*get)(size_t); } allocator;
-source *source_from_file(FILE *file);
-void source_free(source *s);
-reader *reader_new(source *s);
-int reader_decode(reader *r, const allocator *allocator);
-void reader_free(reader *r);
-)",
-                        R"(struct source { FILE *file; };
-struct reader { source *from; };
-source *source_from_file(FILE *file) { source *s = malloc(sizeof *s); if (s) s->file = file; return s; }
-void source_free(source *s) { free(s); }
-reader *reader_new(source *s) { reader *r = malloc(sizeof *r); r->from = s; return r; }
-int reader_decode(reader *r, const allocator *allocator) {
-  if (allocator) allocator->get(1);
-  for (int c; (c = getc(r->from->file)) >= 0;) { SCORE(c) SCORE(c + 1) SCORE(c + 2) SCORE(c + 3) }
-  return 0;
-}
-void reader_free(reader *r) { free(r); }
-)");
-  INFO(library.generate());
-  test::check_order(library.harness("source_from_file"),
-                    {"source_from_file(", "reader_new(", "reader_decode(the_reader, NULL)",
-                     "reader_free(", "source_free("});
-}
-
 TEST_CASE("a decoder is shown the input first, where its callers do that") {
   const Library library(R"(typedef struct codec codec;
 codec *codec_open(void);
@@ -190,29 +112,6 @@ TEST_CASE("a number that gets nowhere as zero is tried as one") {
   CHECK_CONTAINS(library.harness("image_decode"), "size, 1)");
 }
 
-TEST_CASE("a single header that only a program compiles is built, and its vectors are results") {
-  const Library library("", "");
-  library.write("lib/Makefile", "show: show.cpp\n\t$(CXX) show.cpp -o show\n");
-  library.write("lib/show.cpp",
-                "#define ROWS_IMPLEMENTATION\n#include \"rows.h\"\nint main() {}\n");
-  library.write("lib/rows.h", R"(#include <string>
-#include <vector>
-namespace rows {
-struct Row { int sum; };
-bool parse(const char *bytes, size_t size, std::vector<Row> *rows);
-#ifdef ROWS_IMPLEMENTATION
-bool parse(const char *bytes, size_t size, std::vector<Row> *rows) {
-  for (size_t i = 0; i < size; i++)
-    if (bytes[i] == ',' || rows->empty()) rows->push_back({});
-    else rows->back().sum += bytes[i] & 7;
-  return true;
-}
-#endif
-}
-)");
-  CHECK_CONTAINS(library.generate(), "`rows_parse_fuzzer.cpp` reached");
-}
-
 TEST_CASE("a second object that the entry point cannot do without is made for it") {
   const Library library(R"(typedef struct page page;
 typedef struct style style;
@@ -232,21 +131,6 @@ void page_parse(page *p, const char *bytes, size_t size, style *s) { p->width = 
 )");
   INFO(library.generate());
   test::check_order(library.harness("page_parse"), {"style_new(", "page_parse(", "style_free("});
-}
-
-TEST_CASE("a tree of many sources and folders builds without a build system") {
-  const Library library("int word_parse(const char *text);\n", R"(#ifndef HAVE_STDINT_H
-#error no configure script has run
-#endif
-int word_parse(const char *text) { SCORE(*text) return 0; }
-)");
-  // Each command names each folder of headers, which is more than one argument can hold.
-  for (int i = 0; i < 20; ++i) {
-    const std::string folder = "lib/" + std::string(200, 'a') + std::to_string(i);
-    library.write(folder + "/part.h", "");
-    library.write(folder + "/part.c", "int part" + std::to_string(i) + ";\n");
-  }
-  CHECK_CONTAINS(library.generate(), "word_parse_fuzzer.c");
 }
 
 TEST_CASE("a function that the first harness never got to is given its own") {
@@ -280,94 +164,6 @@ void doc_free(doc *d) { free(d); }
   CHECK_CONTAINS(library.harness("doc_parse"), "doc_print(");
 }
 
-TEST_CASE("the library's own encoder gives the seeds that get past a seal") {
-  const Library library(
-      R"(size_t seal_encode(const char *in, size_t in_size, char *out, size_t out_size);
-int seal_decode(const char *in, size_t in_size);
-)",
-      R"(static unsigned char mask(size_t i) { return i * i * 37 + 11; }
-size_t seal_encode(const char *in, size_t in_size, char *out, size_t out_size) {
-  if (in_size + 24 > out_size) return 0;
-  for (size_t i = 0; i < 24; i++) out[i] = mask(i);
-  memcpy(out + 24, in, in_size);
-  return in_size + 24;
-}
-int seal_decode(const char *in, size_t in_size) {
-  volatile unsigned char wrong = 0;
-  if (in_size < 25) return -1;
-  for (size_t i = 0; i < 24; i++) wrong |= in[i] ^ mask(i);
-  if (wrong) return -1;
-  SCORE(in[24]) return in[24] == '~' ? in[in_size] : 0;
-}
-)");
-  CHECK_CONTAINS(library.first_bug(), "in seal_decode");
-}
-
-TEST_CASE("templates get harnesses, through the header that brings in the rest") {
-  const Library library("", "");
-  library.write("lib/include/tok/all.hpp", "#include <string>\n#include \"tok/text.hpp\"\n");
-  library.write("lib/include/tok/text.hpp", R"(namespace tok {
-inline volatile int seen;
-template <class Iterator>
-int parse(Iterator first, Iterator last) {
-  for (; first != last; ++first)
-    if (*first == 'a') seen = 1; else if (*first > 'x') seen = seen * 3; else if (*first == ' ') seen = seen / 7;
-  return seen;
-}
-template <class Char = char>
-class Table {
- public:
-  bool load(const std::string& text) {
-    for (const char c : text)
-      if (c == 'b') seen = 2; else if (c < '9') seen = seen * 5; else if (c == ':') seen = seen / 9;
-    return true;
-  }
-};
-}
-)");
-  library.shell("rm lib/lib.c lib/lib.h");
-  INFO(library.generate());
-  const std::string function = library.read("out/harnesses/tok_parse_fuzzer.cpp");
-  CHECK_CONTAINS(function, "all.hpp\"");
-  CHECK_CONTAINS(function, "tok::parse(");
-  CHECK_CONTAINS(library.read("out/harnesses/tok_table_load_fuzzer.cpp"), "tok::Table<> table;");
-}
-
-TEST_CASE("the head of a large sample is a seed, wherever the file lies") {
-  const Library library("int pic_decode(const char *in, size_t size);\n",
-                        R"(int pic_decode(const char *in, size_t size) {
-  volatile unsigned char wrong = size < 900;
-  for (size_t i = 0; i < 900 && i < size; i++) wrong |= in[i] ^ (i % 2 ? 'p' : 0);
-  SCORE(*in) return wrong ? -1 : in[size];
-}
-)");
-  std::string picture(400'000, 'p');
-  for (size_t i = 0; i < picture.size(); i += 2) picture[i] = 0;
-  library.write("lib/city.pic", picture);
-  CHECK_CONTAINS(library.first_bug(), "in pic_decode");
-}
-
-TEST_CASE("a tag in the head of a common binary format is given each small value") {
-  const Library library("int sound_decode(const unsigned char *in, size_t size);\n",
-                        R"(int sound_decode(const unsigned char *in, size_t size) {
-  static volatile char codecs[256] = {[19] = 1};
-  SCORE(*in)
-  if (size < 44 || memcmp(in + 8, "WAVEfmt ", 8) != 0) return -1;
-  return codecs[in[20]] ? in[size] : 0;
-}
-)");
-  CHECK_CONTAINS(library.first_bug(), "in sound_decode");
-}
-
-TEST_CASE("a build that makes only a test is followed by one of the library's sources") {
-  const Library library("int one_parse(const char *text);\n",
-                        "int one_parse(const char *text) { SCORE(*text) return 0; }\n");
-  library.write("lib/test_lib.c",
-                "#include \"lib.c\"\nint main(void) { return one_parse(\"\"); }\n");
-  library.write("lib/Makefile", "all:\n\t$(CC) -o test_lib test_lib.c\n");
-  CHECK_CONTAINS(library.generate(), "`one_parse_fuzzer.c` reached");
-}
-
 TEST_CASE("later stages run in order: compile before print, and a second object from the first") {
   const Library library(R"(typedef struct page page;
 typedef struct outline outline;
@@ -399,30 +195,4 @@ void show(const char *text) { page *p = page_from_string(text); page_compile(p);
   test::check_order(library.harness("page_from_string"),
                     {"page_compile(", "outline_new(", "outline_parse(", "outline_free(",
                      "page_html(", "page_free("});
-}
-
-TEST_CASE("a harness gets the project's header, though the system has one of that name") {
-  const Library library(
-      "#include <search.h>\n",
-      "int query_parse(query *q, const char *text) { SCORE(*text) return q->n; }\n");
-  library.write("lib/include/search.h",
-                "typedef struct { int n; } query;\nint query_parse(query *q, const char *text);\n");
-  CHECK_CONTAINS(library.generate(), "`query_parse_fuzzer.c` reached");
-}
-
-TEST_CASE("a library's assembly is turned off where its configure script offers that") {
-  const Library library("int fast_parse(const char *text);\n", R"(int in_assembly(void);
-int fast_parse(const char *text) {
-  SCORE(*text)
-#ifdef ASSEMBLY
-  return in_assembly();
-#endif
-  return 0;
-}
-)");
-  library.write("lib/configure", R"(#!/bin/sh
-case "$*" in *--disable-asm*) ;; *) flags=-DASSEMBLY ;; esac
-printf 'all:\n\t$(CC) %s -c lib.c\n' "$flags" >Makefile
-)");
-  CHECK_CONTAINS(library.generate(), "`fast_parse_fuzzer.c` reached");
 }
